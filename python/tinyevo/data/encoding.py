@@ -1,5 +1,7 @@
 """How a table's columns become a network's inputs. Plain data, saved with every model."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -8,11 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo import _core
+from tinyevo.data.cells import as_category, as_number, as_seconds
+from tinyevo.data.frames import as_table, column_names, column_values, library_of
+from tinyevo.data.messages import listed, quoted
 
 Raw: TypeAlias = NDArray[np.float64] | NDArray[np.float32]
 
 INPUT_LIMIT = 1e6
 """Inputs are held within ± this, so that no row, however far away, overflows a network."""
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+# Up to here a frame is converted whole: taking out a single column costs more than these rows.
+_FEW_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,9 @@ class NumberColumn:
     high: float
     kind: Literal["number", "boolean", "date"] = "number"
 
+    def raw_value(self, value: Any) -> float:
+        return as_seconds(value) if self.kind == "date" else as_number(value)
+
 
 @dataclass(frozen=True)
 class CategoryColumn:
@@ -39,6 +51,12 @@ class CategoryColumn:
     name: str
     categories: tuple[str, ...]
     indicators: tuple["Indicator", ...]
+
+    def raw_value(self, value: Any) -> float:
+        name = value or None if type(value) is str else as_category(value)
+        if name is None:
+            return math.nan
+        return self.categories.index(name) if name in self.categories else -1
 
 
 @dataclass(frozen=True)
@@ -55,6 +73,9 @@ class IgnoredColumn:
 
     name: str
     reason: str
+
+    def raw_value(self, value: Any) -> float:
+        return math.nan
 
 
 Column: TypeAlias = NumberColumn | CategoryColumn | IgnoredColumn
@@ -103,8 +124,117 @@ class Encoding:
         return _core.Encoder(len(self.columns), specs)
 
     def raw(self, X: Any) -> Raw:
-        """The raw values of an array or a frame, one column for each of `columns`."""
-        return np.asarray(X, dtype=np.float64)
+        """The raw values of an array or a frame, one column for each of `columns`.
+
+        A frame's columns are found by name and an array's by position. Both hold categories as
+        they were in training, not as codes. The result may be `X` itself, or a view of it.
+        """
+        if type(X) is not np.ndarray or X.ndim != 2 or X.dtype not in _FLOATS:
+            X = as_table(X)
+            if not isinstance(X, np.ndarray):
+                return self._raw_of_frame(X)
+        self._check_width(X.shape[1])
+        return self._raw_of_array(X)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def _converters(self) -> list[Callable[[Any], float]]:
+        return [column.raw_value for column in self.columns]
+
+    @cached_property
+    def _numbers_are_raw(self) -> bool:
+        return not any(isinstance(column, CategoryColumn) for column in self.columns)
+
+    def _check_width(self, width: int) -> None:
+        if width != len(self.columns):
+            raise ValueError(
+                f"X has {width} features, but tinyevo is expecting {len(self.columns)} features "
+                "as input."
+            )
+
+    def _raw_of_array(self, array: NDArray[Any]) -> Raw:
+        if self._numbers_are_raw:
+            if array.dtype in _FLOATS:
+                return array if array.flags.aligned else array.copy()
+            if array.dtype.kind in "biuf":
+                return array.astype(np.float32 if array.itemsize <= 2 else np.float64)
+        if len(array) <= _FEW_ROWS and array.dtype.kind == "O":
+            try:
+                return self._raw_of_rows(array.tolist())
+            except ValueError:
+                pass  # the way below says which cell it is
+        return self._raw_of_columns(array, list(range(len(self.columns))))
+
+    def _raw_of_frame(self, frame: Any) -> Raw:
+        names = column_names(frame)
+        if self.named and names != self._names:
+            positions = self.find_columns(names)
+        else:
+            self._check_width(len(names))
+            positions = list(range(len(names)))
+        if len(frame) <= _FEW_ROWS:
+            rows = frame.rows() if library_of(frame) == "polars" else _pandas_rows(frame)
+            try:
+                return self._raw_of_rows([[row[p] for p in positions] for row in rows])
+            except ValueError:
+                pass  # the way below says which cell it is
+        elif self._numbers_are_raw and positions == list(range(len(names))):
+            if library_of(frame) == "pandas" and all(dtype in _FLOATS for dtype in frame.dtypes):
+                return self._raw_of_array(frame.to_numpy())
+        return self._raw_of_columns(frame, positions)
+
+    def find_columns(self, names: list[str]) -> list[int]:
+        """Where each column stands among `names`. An ignored one may be absent, and is then -1.
+
+        Columns that share a name are matched in order.
+        """
+        places: dict[str, list[int]] = {}
+        for position in reversed(range(len(names))):
+            places.setdefault(names[position], []).append(position)
+        positions = [places[name].pop() if places.get(name) else -1 for name in self._names]
+        needed = [
+            (column.name, position)
+            for column, position in zip(self.columns, positions, strict=True)
+            if not isinstance(column, IgnoredColumn)
+        ]
+        if absent := [name for name, position in needed if position < 0]:
+            raise ValueError(
+                "The feature names should match those that were passed during fit. "
+                f"Missing: {listed(absent)}. The table has {listed(names)}."
+            )
+        if repeated := [name for name, _ in needed if places[name]]:
+            raise ValueError(f"The table has more than one column named {listed(repeated)}.")
+        return positions
+
+    def _raw_of_rows(self, rows: list[list[Any]]) -> Raw:
+        converters = self._converters
+        values = [f(value) for row in rows for f, value in zip(converters, row, strict=True)]
+        return np.array(values, dtype=np.float64).reshape(len(rows), len(converters))
+
+    def _raw_of_columns(self, table: Any, positions: list[int]) -> Raw:
+        raw = np.empty((len(table), len(self.columns)), order="F")
+        for index, (column, position) in enumerate(zip(self.columns, positions, strict=True)):
+            if isinstance(column, IgnoredColumn):
+                raw[:, index] = np.nan
+                continue
+            try:
+                values = column_values(table, position)
+                if isinstance(column, CategoryColumn) or values.distinct is not None:
+                    raw[:, index] = values.map(column.raw_value)
+                elif values.kind == "date" and column.kind != "date":
+                    raise ValueError("it holds dates, but held numbers in training")
+                else:
+                    raw[:, index] = values.array
+            except ValueError as error:
+                raise type(error)(f"Column {quoted(column.name)}: {error}.") from None
+        return raw
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _pandas_rows(frame: Any) -> list[list[Any]]:
+    return frame.to_numpy(dtype=object).tolist()

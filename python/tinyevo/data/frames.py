@@ -1,0 +1,177 @@
+"""Arrays, pandas frames and polars frames, seen alike: as names and columns of values.
+
+Neither library is imported until one of its frames is at hand.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinyevo.data.cells import Kind, as_number, kind_of
+
+
+@dataclass(frozen=True)
+class Values:
+    """One column: numbers with NaN for missing or, with `distinct`, positions in that list.
+
+    `kind` is what the column's type declares. Text and Python objects declare nothing.
+    """
+
+    kind: Kind | None
+    array: NDArray[Any]
+    distinct: Sequence[Any] | None = None
+
+    def take(self, rows: NDArray[Any] | None) -> "Values":
+        return self if rows is None else Values(self.kind, self.array[rows], self.distinct)
+
+    def factorized(self) -> "Values":
+        if self.distinct is not None:
+            return self
+        distinct, positions = np.unique(self.array, return_inverse=True)
+        if self.kind == "boolean":
+            return Values(None, positions, [bool(v) if v == v else None for v in distinct])
+        return Values(None, positions, list(distinct))
+
+    def map(self, convert: Callable[[Any], float]) -> NDArray[np.float64]:
+        """Each row's converted value, from one call for each distinct value that occurs."""
+        column = self.factorized()
+        assert column.distinct is not None
+        converted = np.full(len(column.distinct) + 1, np.nan)  # position -1 is missing
+        occurs = np.zeros(len(converted), dtype=bool)
+        occurs[column.array] = True
+        for position in np.flatnonzero(occurs[:-1]).tolist():
+            try:
+                converted[position] = convert(column.distinct[position])
+            except ValueError as error:
+                row = int(np.argmax(column.array == position))
+                raise type(error)(f"{error} (row {row}, counting from 0)") from None
+        return converted[column.array]
+
+
+def library_of(X: Any) -> str | None:
+    """ "pandas" or "polars" for one of their frames."""
+    for library in ("pandas", "polars"):
+        if isinstance(X, getattr(sys.modules.get(library), "DataFrame", ())):
+            return library
+    return None
+
+
+def column_names(X: Any) -> list[str]:
+    names = X.columns
+    return names if type(names) is list else [str(name) for name in names.tolist()]
+
+
+def as_table(X: Any) -> Any:
+    """A frame as it is, and anything else as a two-dimensional array, copied only if it must be."""
+    if library_of(X):
+        return X
+    if hasattr(X, "toarray") or hasattr(X, "todense"):
+        raise ValueError("Sparse input is not supported: pass a dense array, as from X.toarray().")
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise ValueError("The rows of X differ in length.") from None
+    if array.dtype.kind in "US" and isinstance(X, list | tuple):
+        array = np.array(X, dtype=object)  # NumPy has turned the numbers into text
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    if array.ndim != 2:
+        found = f"a {array.ndim}D array of shape {array.shape}" if array.ndim else type(X).__name__
+        raise ValueError(
+            f"Expected 2D array or data frame, got {found} instead. Reshape your data with "
+            "X.reshape(-1, 1) if it has one feature, or X.reshape(1, -1) if it is one row."
+        )
+    return array
+
+
+def column_values(table: Any, position: int) -> Values:
+    """One column of what `as_table` gave."""
+    if isinstance(table, np.ndarray):
+        return _from_numpy(table[:, position])
+    if library_of(table) == "polars":
+        return _from_polars(table.to_series(position))
+    return _from_pandas(table.iloc[:, position])
+
+
+def _from_numpy(array: NDArray[Any]) -> Values:
+    match array.dtype.kind:
+        case "f" | "i" | "u":
+            return Values("number", array)
+        case "b":
+            return Values("boolean", array)
+        case "M":
+            return Values("date", (array - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+        case "m":
+            return Values("number", array / np.timedelta64(1, "s"))
+        case "c":
+            raise ValueError("Complex data not supported")
+    values = (array.astype(str) if array.dtype.kind == "S" else array).tolist()
+    if array.dtype.kind == "U":  # such an array can hold its numbers only as text
+        try:
+            return Values("number", np.array([as_number(value) for value in values]))
+        except ValueError:
+            pass
+    return _from_objects(values)
+
+
+def _from_objects(values: list[Any]) -> Values:
+    types = set(map(type, values))
+    if types == {int}:
+        numbers = np.array(values)
+        if numbers.dtype.kind != "O":
+            return Values("number", numbers)
+    elif types <= {float, type(None)}:
+        return Values("number", np.array(values, dtype=np.float64))
+    seen: dict[Any, int] = {}
+    try:
+        positions = [seen.setdefault(value, len(seen)) for value in values]
+    except TypeError:
+        return _from_objects([str(v) if kind_of(v) == "category" else v for v in values])
+    return Values(None, np.array(positions, dtype=np.intp), list(seen))
+
+
+def _from_pandas(series: Any) -> Values:
+    import pandas as pd
+
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return _from_numpy(series.to_numpy())
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Values("category", series.array.codes, dtype.categories.tolist())
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return _from_numpy(series.dt.tz_convert(None).to_numpy())
+    if isinstance(dtype, pd.PeriodDtype):
+        return _from_numpy(series.dt.to_timestamp().to_numpy())
+    if dtype.kind in "biuf":
+        exact = dtype.kind in "iu" and not series.hasnans
+        numbers = series.to_numpy() if exact else series.to_numpy(np.float64, na_value=np.nan)
+        return Values("boolean" if dtype.kind == "b" else "number", numbers)
+    if pd.api.types.infer_dtype(series) != "string":
+        return _from_objects(series.tolist())
+    positions, distinct = series.factorize()
+    return Values(None, positions, distinct.tolist())
+
+
+def _from_polars(series: Any) -> Values:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype == pl.Boolean:
+        return Values("boolean", series.cast(pl.Float64).to_numpy())
+    if dtype in (pl.Decimal, pl.Int128):
+        return Values("number", series.cast(pl.Float64).to_numpy())
+    if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration):
+        return _from_numpy(series.to_numpy())
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        text = series.cast(pl.String)
+        distinct = text.drop_nulls().unique()
+        positions = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+        kind: Kind | None = None if dtype == pl.String else "category"
+        return Values(kind, positions.to_numpy(), distinct.to_list())
+    return _from_objects(series.to_list())
