@@ -50,7 +50,7 @@ class Neuron:
 
     @property
     def n_parameters(self) -> int:
-        return sum(value != 0 for value in (self.bias, *self.weights))
+        return (self.bias != 0) + len(self.weights) - self.weights.count(0)
 
     def flat(self) -> tuple[str, float, tuple[int, ...], tuple[float, ...]]:
         return self.transfer, self.bias, self.sources, self.weights
@@ -113,6 +113,10 @@ class Network:
         """The size: how many learned numbers prediction needs."""
         return sum(node.n_parameters for node in self.nodes)
 
+    @property
+    def is_linear(self) -> bool:
+        return all(isinstance(node, Neuron) and node.transfer == "linear" for node in self.nodes)
+
     @cached_property
     def used_inputs(self) -> tuple[int, ...]:
         read = {source for node in self.nodes for source in node.sources}
@@ -140,6 +144,12 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<{self.kind} network: {self.n_units} units, {self.n_parameters} parameters>"
+
+    def __str__(self) -> str:
+        # Imported here because the formulas are built from this module's classes.
+        from tinyevo.model.formulas import as_text
+
+        return as_text(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

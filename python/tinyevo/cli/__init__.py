@@ -1,0 +1,74 @@
+"""The `tinyevo` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from tinyevo.cli.terminal import warn
+
+_COMMANDS = ("fit", "predict", "report", "export", "study", "reproduce")
+
+MISTAKE = 2
+INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one message and exit status 2."""
+    try:
+        _app()(arguments, prog_name="tinyevo")
+    except BrokenPipeError:
+        # As under `| head`. Python would complain again when it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_BROKEN_PIPE)
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        warn(f"tinyevo: error: {_describe(error)}")
+        sys.exit(MISTAKE)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in _COMMANDS:
+        try:
+            module = import_module(f"tinyevo.cli.{name}")
+        except ModuleNotFoundError:
+            continue
+        app.command(name)(getattr(module, name))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from tinyevo._core import __version__, vector_level
+
+        print(f"tinyevo {__version__} ({vector_level()})")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Design the smallest neural network that classifies a table well."""
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.strerror}: {str(error.filename)!r}"
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return str(error)

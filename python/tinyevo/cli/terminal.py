@@ -1,0 +1,24 @@
+"""Printing text that may hold a user's column names and labels."""
+
+import re
+import sys
+from typing import TextIO
+
+# Control characters but the line feed, and the marks that reorder a line.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def say(text: object = "") -> None:
+    """Print to standard output. Nothing in `text` acts as markup or as a terminal command."""
+    _print(text, sys.stdout)
+
+
+def warn(text: object) -> None:
+    """As `say`, to standard error."""
+    _print(text, sys.stderr)
+
+
+def _print(text: object, stream: TextIO) -> None:
+    shown = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    encoding = stream.encoding or "utf-8"
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -1,0 +1,1 @@
+"""The scikit-learn classifiers: one shared base, and a small subclass for each method."""

@@ -1,0 +1,149 @@
+"""From what the user passes to `fit` to checked, numbered and weighted rows."""
+
+import secrets
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinyevo import _core
+from tinyevo.data.encoding import Encoding, Raw
+from tinyevo.data.schema import learn_encoding
+from tinyevo.estimators.inputs import as_labels, as_table, as_weights, check_width, number_labels
+
+Scaling: TypeAlias = Literal["standard", "unit"]
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Rows ready for a method. `labels` index `classes`, and every weight is positive.
+
+    The last `n_validation` rows are those given as X_val. `raw` may be the caller's own array.
+    """
+
+    encoding: Encoding
+    raw: Raw
+    classes: NDArray[Any]
+    labels: NDArray[np.uint32]
+    weights: NDArray[np.float64]
+    n_validation: int
+    target: str | None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def inputs(self) -> NDArray[np.float32]:
+        """The rows as a network sees them."""
+        return self.encoding.encoder.encode(self.raw)
+
+    def core_rows(self) -> _core.Rows:
+        return _core.Rows(
+            self.encoding.encoder, self.raw, self.labels, self.weights, self.n_classes
+        )
+
+    def without_validation(self) -> "TrainingSet":
+        rows = slice(len(self.labels) - self.n_validation)
+        return replace(
+            self,
+            raw=self.raw[rows],
+            labels=self.labels[rows],
+            weights=self.weights[rows],
+            n_validation=0,
+        )
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    class_weight: Any,
+    scaling: Scaling,
+    X_val: Any = None,
+    y_val: Any = None,
+) -> TrainingSet:
+    """Check the arguments of `fit`, and learn the encoding from the rows of X that have weight.
+
+    Labels and weights are matched to rows by position, as everywhere in scikit-learn.
+    """
+    if (X_val is None) != (y_val is None):
+        raise ValueError("give both X_val and y_val, or neither")
+    X = as_table(X)
+    n_rows = X.shape[0]
+    values = as_labels(y, n_rows)
+    weights = as_weights(sample_weight, n_rows)
+    if X_val is not None:
+        X_val = as_table(X_val, "X_val")
+        extra = as_labels(y_val, X_val.shape[0], "y_val")
+        same_kind = extra.dtype.kind == values.dtype.kind
+        numbers = {extra.dtype.kind, values.dtype.kind} <= set("biuf")
+        values = np.concatenate([values, extra], dtype=None if same_kind or numbers else object)
+        weights = np.concatenate([weights, np.full(len(extra), weights[weights > 0].mean())])
+    classes, labels = number_labels(values)
+    if class_weight is not None:
+        weights = weights * _class_weights(class_weight, classes, labels, weights)[labels]
+    kept = weights > 0
+    _check_two_classes(classes, labels[:n_rows][kept[:n_rows]])
+
+    all_kept = kept.all()
+    encoding = learn_encoding(X, scaling, None if all_kept else np.flatnonzero(kept[:n_rows]))
+    raw = encoding.raw(X)
+    if X_val is not None:
+        check_width(X_val, encoding, "fit", "X_val")
+        raw = np.concatenate([raw, encoding.raw(X_val)])
+    if not all_kept:
+        raw, labels, weights = raw[kept], labels[kept], weights[kept]
+    name = getattr(y, "name", None)
+    target = name if isinstance(name, str) and name else None
+    return TrainingSet(encoding, raw, classes, labels, weights, int(kept[n_rows:].sum()), target)
+
+
+def draw_seed(random_state: RandomState) -> int:
+    """The seed of one fit. None draws from the system, and leaves NumPy's global state alone."""
+    if random_state is None:
+        return secrets.randbits(32)
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4), "little")
+    if isinstance(random_state, Integral) and 0 <= random_state < 2**64:
+        return int(random_state)
+    raise ValueError(
+        "random_state must be None, a whole number from 0 to 2**64 - 1, or a NumPy generator; "
+        f"got {random_state!r}"
+    )
+
+
+def _class_weights(
+    class_weight: Any,
+    classes: NDArray[Any],
+    labels: NDArray[np.uint32],
+    weights: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """One factor a class, the largest being 1."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(labels, weights, len(classes))
+        present = totals > 0
+        return np.divide(totals[present].min(), totals, out=np.zeros_like(totals), where=present)
+    if not isinstance(class_weight, dict):
+        raise ValueError(
+            "class_weight must be None, 'balanced' or a dict from label to weight; "
+            f"got {class_weight!r}"
+        )
+    known = classes.tolist()
+    unknown = [label for label in class_weight if label not in known]
+    # A fold may lack a class. A stray key is a typing slip only if some class goes unnamed.
+    if unknown and any(label not in class_weight for label in known):
+        raise ValueError(f"class_weight names {unknown[0]!r}, which is not among {known}")
+    return as_weights([class_weight.get(label, 1) for label in known], len(known), "class_weight")
+
+
+def _check_two_classes(classes: NDArray[Any], labels: NDArray[np.uint32]) -> None:
+    if len(labels) == 0:
+        raise ValueError("class_weight and sample_weight together give every row zero weight")
+    if labels.min() == labels.max():
+        rows = "y holds" if len(classes) == 1 else "the training rows with weight hold"
+        raise ValueError(
+            f"{rows} only one class, {classes.tolist()[labels[0]]!r}; at least two are needed"
+        )

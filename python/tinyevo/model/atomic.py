@@ -1,0 +1,68 @@
+"""Writing a file so that a failure or a kill leaves the earlier one whole."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+DRAFT_SUFFIX = ".part"
+
+
+@contextmanager
+def open_atomically(path: AnyPath) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` when the block ends without an error."""
+    if _is_stream(Path(path)):
+        with Path(path).open("wb") as file:
+            yield file
+        return
+    with _draft_of(path) as (draft, target):
+        with draft.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+def write_atomically(path: AnyPath, data: bytes | str) -> None:
+    """Replace `path` with `data`. Text is written as UTF-8."""
+    with open_atomically(path) as file:
+        file.write(data.encode() if isinstance(data, str) else data)
+
+
+def check_writable(path: AnyPath) -> None:
+    """Raise now the OSError that writing `path` would raise after a long run."""
+    if not _is_stream(Path(path)):
+        with _draft_of(path):
+            pass
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, such as /dev/stdout, must be written to and never replaced."""
+    return path.is_char_device() or path.is_fifo()
+
+
+@contextmanager
+def _draft_of(path: AnyPath) -> Iterator[tuple[Path, Path]]:
+    """A new empty file beside the real target. Errors name `path`, which the user knows."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
+    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+    try:
+        draft.touch(exist_ok=False)
+        yield draft, target
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
