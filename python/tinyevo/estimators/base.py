@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from tinyevo.estimators.inputs import as_table, check_width
+from tinyevo.data.schema import Scaling
 from tinyevo.estimators.settings import to_settings
 from tinyevo.estimators.temperature import fit_temperatures
-from tinyevo.estimators.training import RandomState, Scaling, TrainingSet, draw_seed, prepare
+from tinyevo.estimators.training import RandomState, TrainingSet, draw_seed, prepare
 from tinyevo.model.atomic import AnyPath
 from tinyevo.model.file import save_model
 from tinyevo.model.model import Candidate, Model
@@ -41,13 +41,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label. A frame's columns are found by name."""
-        network = self.network_
-        return self.classes_[network.classify(self._checked(X, network))]
+        indices = self._fitted().network.classify(X)
+        return self.classes_[indices]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probabilities, in the order of `classes_`."""
-        network = self.network_
-        return network.probabilities(self._checked(X, network))
+        return self._fitted().network.probabilities(X)
 
     def save(self, path: AnyPath) -> None:
         """Write the model, with its whole front, as JSON for `tinyevo.load` and the commands."""
@@ -151,11 +150,6 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
             name = type(self).__name__
             raise NotFittedError(f"this {name} is not fitted yet; call fit first") from None
 
-    def _checked(self, X: Any, network: Network) -> Any:
-        X = as_table(X)
-        check_width(X, network.encoding, type(self).__name__)
-        return X
-
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """In a notebook, a fitted model shows its network in place of its parameters."""
         if not hasattr(self, "model_"):
@@ -167,7 +161,6 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
         return tags
 
 

@@ -1,11 +1,51 @@
-"""An estimator's parameters as they stand in a model file, and back."""
+"""An estimator's parameters: their types, and how they stand in a model file.
 
+Their ranges are checked where they are used, in the core.
+"""
+
+from collections.abc import Collection
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 # These say how a run is watched and resourced. They never change the network that a seed gives.
 _NOT_RECORDED = frozenset({"callback", "checkpoint", "n_jobs", "verbose"})
+
+
+def check_count(name: str, value: Any, optional: bool = False) -> Any:
+    if value is None and optional:
+        return None
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) < 2**63:
+        raise ValueError(f"{name} must be a whole number, not negative; got {value!r}")
+    return int(value)
+
+
+def check_number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError(f"{name} must be a number; got {value!r}")
+    return float(value)
+
+
+def check_text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a name; got {value!r}")
+    return value
+
+
+def check_names(name: str, value: Any) -> list[str] | None:
+    """Sorted, so that their order changes no result. One name may stand alone."""
+    if value is None:
+        return None
+    if isinstance(value, str) or not isinstance(value, Collection):
+        value = [value]
+    return sorted({check_text(f"each of {name}", item) for item in value})
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}")
+    return bool(value)
 
 
 def to_settings(parameters: dict[str, Any], seed: int) -> dict[str, Any]:

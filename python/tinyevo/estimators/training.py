@@ -3,17 +3,17 @@
 import secrets
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo import _core
 from tinyevo.data.encoding import Encoding, Raw
-from tinyevo.data.schema import learn_encoding
-from tinyevo.estimators.inputs import as_labels, as_table, as_weights, check_width, number_labels
+from tinyevo.data.frames import as_table
+from tinyevo.data.schema import Scaling, learn_encoding
+from tinyevo.estimators.labels import as_labels, as_weights, number_labels
 
-Scaling: TypeAlias = Literal["standard", "unit"]
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 
@@ -73,10 +73,12 @@ def prepare(
         raise ValueError("give both X_val and y_val, or neither")
     X = as_table(X)
     n_rows = X.shape[0]
+    if n_rows == 0:
+        raise ValueError(f"X has no rows; got shape {X.shape}")
     values = as_labels(y, n_rows)
     weights = as_weights(sample_weight, n_rows)
     if X_val is not None:
-        X_val = as_table(X_val, "X_val")
+        X_val = as_table(X_val)
         extra = as_labels(y_val, X_val.shape[0], "y_val")
         same_kind = extra.dtype.kind == values.dtype.kind
         numbers = {extra.dtype.kind, values.dtype.kind} <= set("biuf")
@@ -92,7 +94,6 @@ def prepare(
     encoding = learn_encoding(X, scaling, None if all_kept else np.flatnonzero(kept[:n_rows]))
     raw = encoding.raw(X)
     if X_val is not None:
-        check_width(X_val, encoding, "fit", "X_val")
         raw = np.concatenate([raw, encoding.raw(X_val)])
     if not all_kept:
         raw, labels, weights = raw[kept], labels[kept], weights[kept]

@@ -1,17 +1,19 @@
 """Writing a file so that a failure or a kill leaves the earlier one whole."""
 
 import errno
+import glob
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
-DRAFT_SUFFIX = ".part"
+_ABANDONED_SECONDS = 60
 
 
 @contextmanager
@@ -44,6 +46,19 @@ def check_writable(path: AnyPath) -> None:
             pass
 
 
+def remove_drafts(path: Path) -> None:
+    """Delete what writers of `path` left beside it when they were killed."""
+    for draft in path.parent.glob(f"{glob.escape(_draft_prefix(path))}*.part"):
+        with suppress(FileNotFoundError):
+            # A young draft may belong to a writer that is still at work.
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name[:50]}."
+
+
 def _is_stream(path: Path) -> bool:
     """A device or a pipe, such as /dev/stdout, must be written to and never replaced."""
     return path.is_char_device() or path.is_fifo()
@@ -55,7 +70,7 @@ def _draft_of(path: AnyPath) -> Iterator[tuple[Path, Path]]:
     target = Path(os.path.realpath(path))
     if target.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
-    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+    draft = target.with_name(f"{_draft_prefix(target)}{secrets.token_hex(4)}.part")
     try:
         draft.touch(exist_ok=False)
         yield draft, target

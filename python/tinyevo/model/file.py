@@ -192,7 +192,6 @@ def _untagged(item: dict[str, Any], allowed: tuple[str, ...], place: str) -> Any
 
 
 def _check_encoding(encoding: Encoding) -> None:
-    _check_distinct([column.name for column in encoding.columns], "the column")
     for column in encoding.columns:
         if isinstance(column, NumberColumn) and column.low > column.high:
             raise ValueError(f"column {column.name!r} ranges from {column.low} to {column.high}")

@@ -1,7 +1,6 @@
-"""Checks of tables, labels and weights.
+"""Checking and numbering labels, and checking weights.
 
-scikit-learn's own take longer than a whole prediction, and would turn frames into arrays. Messages
-keep the phrases that its users know and its conformance checks look for.
+Messages keep the phrases that scikit-learn's users know and its conformance checks look for.
 """
 
 import warnings
@@ -11,44 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
-from tinyevo.data.encoding import Encoding
-
-MAX_CLASSES = 1_000
-
-
-def as_table(X: Any, name: str = "X") -> Any:
-    """A frame as it is, anything else as an array; either has rows and columns."""
-    if type(X) is not np.ndarray and not hasattr(type(X), "columns"):
-        X = _as_array(X, name)
-    shape = X.shape
-    if len(shape) != 2:
-        raise ValueError(
-            f"{name} must have rows and columns; got shape {shape}. Reshape your data with "
-            "reshape(1, -1) if it is one row, or reshape(-1, 1) if it is one column"
-        )
-    if 0 in shape:
-        what = "feature(s)" if shape[0] else "sample(s)"
-        raise ValueError(f"{name} has 0 {what} (shape={shape}) while a minimum of 1 is required.")
-    return X
-
-
-def check_width(X: Any, encoding: Encoding, reader: str, name: str = "X") -> None:
-    """Columns that are found by position must be as many as in training."""
-    expected = len(encoding.columns)
-    if type(X) is np.ndarray and X.shape[1] != expected:
-        raise ValueError(
-            f"{name} has {X.shape[1]} features, but {reader} is expecting {expected} features "
-            "as input"
-        )
+from tinyevo.data.limits import MAX_CLASSES
 
 
 def as_labels(y: Any, n_rows: int, name: str = "y") -> NDArray[Any]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
-    values = _as_array(y, name)
+    values = np.asarray(y)
+    if values.dtype.kind == "U" and isinstance(y, list | tuple) and set(map(type, y)) != {str}:
+        values = np.asarray(y, dtype=object)  # NumPy has turned a number or a NaN into text.
     if values.ndim == 2 and values.shape[1] == 1:
         warnings.warn(
             "A column-vector y was passed when a 1d array was expected; its one column is used",
@@ -111,18 +83,3 @@ def as_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> NDArra
     if not values.any():
         raise ValueError(f"{name} must hold at least one weight that is not zero")
     return values / values.max()
-
-
-def _as_array(values: Any, name: str) -> NDArray[Any]:
-    if issparse(values):
-        raise ValueError(f"{name} is sparse, which is not supported; pass {name}.toarray()")
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        return np.where(values.mask, np.nan, values.data.astype(object))
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{name} is not rectangular: {error}") from None
-    if array.dtype.kind == "U" and isinstance(values, list | tuple):
-        # NumPy would turn the numbers and NaNs among the text into text.
-        return np.asarray(values, dtype=object)
-    return array

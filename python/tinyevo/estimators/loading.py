@@ -1,0 +1,31 @@
+"""From a model file back to a fitted estimator."""
+
+import numpy as np
+
+from tinyevo.estimators.backprop import BackpropClassifier
+from tinyevo.estimators.base import NetworkClassifier
+from tinyevo.estimators.de import DENetClassifier
+from tinyevo.estimators.emorbfn import EMORBFNClassifier
+from tinyevo.estimators.settings import from_settings
+from tinyevo.estimators.tiny import TinyNetClassifier
+from tinyevo.model.atomic import AnyPath
+from tinyevo.model.file import load_model
+
+_ESTIMATORS: dict[str, type[NetworkClassifier]] = {
+    kind.__name__: kind
+    for kind in (TinyNetClassifier, DENetClassifier, EMORBFNClassifier, BackpropClassifier)
+}
+
+
+def load(path: AnyPath) -> NetworkClassifier:
+    """The fitted estimator that `save` or `tinyevo fit -o` wrote. Nothing in the file is run."""
+    model = load_model(path)
+    if model.estimator not in _ESTIMATORS:
+        raise ValueError(
+            f"{str(path)!r} was made by {model.estimator!r}, which this tinyevo does not have"
+        )
+    try:
+        estimator = _ESTIMATORS[model.estimator](**from_settings(model.settings))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{str(path)!r} holds settings that cannot be used: {error}") from None
+    return estimator._adopt(model, np.array(model.network.classes))

@@ -1,0 +1,84 @@
+"""tinyevo's own search: evolution chooses the structure, and gradients refine the weights."""
+
+from collections.abc import Collection
+
+from tinyevo import _core
+from tinyevo.estimators.base import ClassWeight
+from tinyevo.estimators.search import Callback, FrontClassifier
+from tinyevo.estimators.settings import check_count, check_names
+from tinyevo.estimators.training import RandomState, TrainingSet
+from tinyevo.model.atomic import AnyPath
+from tinyevo.model.model import Candidate
+
+
+class TinyNetClassifier(FrontClassifier):
+    """Searches graph and RBF networks for the best trade of loss against size. Needs no tuning.
+
+    The network in use is the smallest whose validation loss is within noise of the lowest;
+    `select` gives any other. docs/reference.md describes the parameters and attributes that all
+    the searches share.
+
+    Parameters
+    ----------
+    max_parameters : int or None
+        Spend the whole search on networks of at most this size.
+    transfer_functions : collection of str, or None
+        The kinds of unit allowed, such as ("relu",). "radial" stands for RBF units.
+    population_size, max_generations : int or None
+        None scales the effort to the table.
+
+    Attributes
+    ----------
+    is_linear_ : bool
+        Whether the network in use is a linear model.
+    """
+
+    _method = "tiny"
+    _outputs_are_logits = True
+    _kept_scores = ("validation_loss", "loss_noise")
+
+    def __init__(
+        self,
+        *,
+        max_parameters: int | None = None,
+        transfer_functions: Collection[str] | None = None,
+        population_size: int | None = None,
+        max_generations: int | None = None,
+        class_weight: ClassWeight = None,
+        max_time: float | None = None,
+        callback: Callback | None = None,
+        checkpoint: AnyPath | None = None,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.max_parameters = max_parameters
+        self.transfer_functions = transfer_functions
+        self.population_size = population_size
+        self.max_generations = max_generations
+        self.class_weight = class_weight
+        self.max_time = max_time
+        self.callback = callback
+        self.checkpoint = checkpoint
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @property
+    def is_linear_(self) -> bool:
+        return self.network_.is_linear
+
+    def _search(self, data: TrainingSet, seed: int) -> _core.Search:
+        return _core.Search.tiny(
+            data.core_rows(),
+            seed,
+            population_size=check_count("population_size", self.population_size, optional=True),
+            max_parameters=check_count("max_parameters", self.max_parameters, optional=True),
+            transfer_functions=check_names("transfer_functions", self.transfer_functions),
+        )
+
+    def _choose(self, front: tuple[Candidate, ...], data: TrainingSet) -> int:
+        scores = [row.scores for row in front]
+        best = min(score["validation_loss"] for score in scores)
+        within_noise = (score["validation_loss"] <= best + score["loss_noise"] for score in scores)
+        return list(within_noise).index(True)
