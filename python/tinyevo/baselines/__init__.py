@@ -1,0 +1,1 @@
+"""The classic baselines: layered networks trained by gradient descent or Levenberg–Marquardt."""
