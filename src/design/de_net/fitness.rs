@@ -1,0 +1,163 @@
+//! Scores a genome on the rows, and gives up as soon as it is sure to lose.
+//!
+//! The classification error is counted in integers, so it is the same in any order of the rows.
+//! That frees the order: with the rows that trials get wrong first, most losers show themselves
+//! in the first block or two.
+
+use super::genome::{Decoded, Layout};
+use crate::design::team::Team;
+use crate::error::{Result, choose};
+use crate::network::loss;
+use crate::network::rows::{BLOCK, DEPTH, Plane, Rows, planes};
+use crate::simd::*;
+
+/// The heaviest row's count. A block of them fits 32 bits, and usual ratios of weights are exact.
+const FULL_COUNT: f64 = 720_720.0 * 64.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fitness {
+    /// F1: the mean squared error against one-hot targets.
+    SquaredError,
+    /// F2: the classification error.
+    Error,
+}
+
+pub struct Judge {
+    pub layout: Layout,
+    pub rows: Rows,
+    fitness: Fitness,
+    /// Each row's weight as an integer, padded to whole blocks.
+    counts: Vec<u32>,
+    /// Divides a score into a fitness.
+    full_score: f64,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    decoded: Decoded,
+    planes: Vec<Plane>,
+}
+
+impl Fitness {
+    pub fn parse(name: &str) -> Result<Self> {
+        choose("fitness", name, &[("error", Self::Error), ("mse", Self::SquaredError)])
+    }
+}
+
+impl Judge {
+    pub fn new(layout: Layout, rows: Rows, fitness: Fitness) -> Self {
+        let counts = counts(&rows);
+        let full_score = match fitness {
+            Fitness::Error => counts.iter().map(|&count| f64::from(count)).sum(),
+            Fitness::SquaredError => rows.total_weight() * rows.n_classes() as f64,
+        };
+        Self { layout, rows, fitness, counts, full_score }
+    }
+
+    pub fn fitness(&self, score: f64) -> f64 {
+        score / self.full_score
+    }
+
+    pub fn gains_from_order(&self) -> bool {
+        self.fitness == Fitness::Error && self.rows.n_blocks() > 1
+    }
+
+    /// The score, or some part of it that is already above `to_beat`.
+    #[inline(always)]
+    pub fn score<S: Simd>(
+        &self,
+        simd: S,
+        genes: &[f32],
+        to_beat: f64,
+        scratch: &mut Scratch,
+    ) -> f64 {
+        let Scratch { decoded, planes } = self.prepare(genes, scratch);
+        let mut score = 0.0;
+        for (index, counts) in self.counts.as_chunks::<BLOCK>().0.iter().enumerate() {
+            let block = self.rows.block(index);
+            let outputs = self.layout.forward(simd, genes, decoded, block.inputs, planes);
+            score += match self.fitness {
+                Fitness::SquaredError => f64::from(loss::squared_error(simd, outputs, block)),
+                Fitness::Error => {
+                    let zero = u32x16::splat(simd, 0);
+                    let mut missed = zero;
+                    for (at, counts) in counts.as_chunks::<LANES>().0.iter().enumerate() {
+                        let hits = loss::hits(simd, outputs, block.labels, at);
+                        missed += hits.select(zero, u32x16::load_array_ref(simd, counts));
+                    }
+                    f64::from(missed.reduce_sum())
+                }
+            };
+            if score > to_beat {
+                break;
+            }
+        }
+        score
+    }
+
+    /// Moves to the front the rows that cost these genomes most.
+    pub fn put_hard_rows_first(&mut self, genomes: &[Vec<f32>], team: &Team) {
+        const BLOCKS_A_TASK: usize = 16;
+        let n_blocks = self.rows.n_blocks();
+        let misses = team.map(n_blocks.div_ceil(BLOCKS_A_TASK), |scratch, task| {
+            let first = task * BLOCKS_A_TASK;
+            let mut misses = planes(BLOCKS_A_TASK.min(n_blocks - first));
+            for genes in genomes {
+                vectorized!(team.level, simd => self.add_misses(simd, genes, first, &mut misses, scratch));
+            }
+            misses
+        });
+        if team.is_stopped() {
+            return;
+        }
+        let misses = misses.iter().flatten().flatten().flat_map(|line| line.0);
+        // Positive floats sort like their bits, so one integer holds both cost and row.
+        let mut keys: Vec<u64> = (0..self.rows.n_rows())
+            .zip(misses)
+            .map(|(row, misses)| {
+                u64::from(!(misses * self.rows.weight(row)).to_bits()) << 32 | row as u64
+            })
+            .collect();
+        keys.sort_unstable();
+        let order: Vec<u32> = keys.into_iter().map(|key| key as u32).collect();
+        self.rows.reorder(&order);
+        self.counts = counts(&self.rows);
+    }
+
+    #[inline(always)]
+    fn add_misses<S: Simd>(
+        &self,
+        simd: S,
+        genes: &[f32],
+        first_block: usize,
+        misses: &mut [Plane],
+        scratch: &mut Scratch,
+    ) {
+        let Scratch { decoded, planes } = self.prepare(genes, scratch);
+        for (index, misses) in (first_block..).zip(misses) {
+            let block = self.rows.block(index);
+            let outputs = self.layout.forward(simd, genes, decoded, block.inputs, planes);
+            for at in 0..DEPTH {
+                let before = misses[at].load(simd);
+                misses[at].store(
+                    loss::hits(simd, outputs, block.labels, at).select(before, before + 1.0),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prepare<'a>(&self, genes: &[f32], scratch: &'a mut Scratch) -> &'a mut Scratch {
+        scratch.planes.resize_with(self.layout.n_nodes(), Plane::default);
+        self.layout.decode(genes, &mut scratch.decoded);
+        scratch
+    }
+}
+
+fn counts(rows: &Rows) -> Vec<u32> {
+    let factor = FULL_COUNT / f64::from(rows.heaviest());
+    let count = |row| ((f64::from(rows.weight(row)) * factor + 0.5) as u32).max(1);
+    let mut counts: Vec<u32> = (0..rows.n_rows()).map(count).collect();
+    counts.resize(rows.n_blocks() * BLOCK, 0);
+    counts
+}

@@ -1,0 +1,77 @@
+//! The threads of a running search, and the flag that stops them.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use crate::simd::Level;
+
+pub struct Team {
+    pub level: Level,
+    pub threads: usize,
+    stop: AtomicBool,
+}
+
+impl Team {
+    pub fn new(level: Level, threads: usize) -> Self {
+        Self { level, threads, stop: AtomicBool::new(false) }
+    }
+
+    pub fn stop(&self) {
+        self.stop.store(true, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    /// Deals out `0..count` in ranges to `workers`, one a thread, until all is done or the team is
+    /// stopped. The first range is always dealt. Who gets what varies, so results must not
+    /// depend on it.
+    pub fn share<W: Send>(
+        &self,
+        count: usize,
+        range_len: usize,
+        workers: &mut [W],
+        work: impl Fn(&mut W, Range<usize>) + Sync,
+    ) {
+        let next = AtomicUsize::new(0);
+        fork(workers, &|worker| {
+            loop {
+                let start = next.fetch_add(range_len, Relaxed);
+                if start >= count || (start > 0 && self.is_stopped()) {
+                    break;
+                }
+                work(worker, start..count.min(start + range_len));
+            }
+        });
+    }
+
+    /// `task` of each of `0..count`, in order, each thread with its own scratch. If the team is
+    /// stopped some are missing, but never the first.
+    pub fn map<W: Default + Send, T: Send>(
+        &self,
+        count: usize,
+        task: impl Fn(&mut W, usize) -> T + Sync,
+    ) -> Vec<T> {
+        let mut workers: Vec<(W, Vec<(usize, T)>)> = Vec::new();
+        workers.resize_with(self.threads.min(count), Default::default);
+        self.share(count, 1, &mut workers, |(scratch, done), range| {
+            done.push((range.start, task(scratch, range.start)));
+        });
+        let mut done: Vec<_> = workers.into_iter().flat_map(|(_, done)| done).collect();
+        done.sort_unstable_by_key(|(index, _)| *index);
+        done.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+fn fork<W: Send>(workers: &mut [W], run: &(impl Fn(&mut W) + Sync)) {
+    match workers {
+        [] => {}
+        [worker] => run(worker),
+        _ => {
+            let (left, right) = workers.split_at_mut(workers.len() / 2);
+            rayon::join(|| fork(left, run), || fork(right, run));
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Optimisers. They propose and are told scores, and know nothing of networks or data.
+
+pub mod de;
+pub mod random;

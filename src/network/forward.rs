@@ -1,0 +1,104 @@
+//! The forward pass over one block of rows. Every search and every prediction runs through it.
+
+use std::hint::select_unpredictable;
+
+use super::rows::{DEPTH, Plane};
+use super::{Kind, Link, Network, Node};
+use crate::simd::*;
+
+/// A plane in registers.
+pub type Sums<S> = [Floats<S>; DEPTH];
+
+/// What a node may read: a block's inputs, where they lie, and the nodes before it.
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    pub inputs: &'a [Plane],
+    pub nodes: &'a [Plane],
+}
+
+impl<'a> Values<'a> {
+    #[inline(always)]
+    pub fn plane(self, source: u32) -> &'a Plane {
+        let (source, n_inputs) = (source as usize, self.inputs.len());
+        let is_input = source < n_inputs;
+        let planes = select_unpredictable(is_input, self.inputs, self.nodes);
+        &planes[select_unpredictable(is_input, source, source.wrapping_sub(n_inputs))]
+    }
+}
+
+/// bias + Σ weight · source
+#[inline(always)]
+pub fn weighted_sum<S: Simd>(
+    simd: S,
+    bias: f32,
+    links: impl Iterator<Item = Link>,
+    values: Values,
+) -> Sums<S> {
+    let mut sums = [splat(simd, bias); DEPTH];
+    for link in links {
+        for (sum, line) in sums.iter_mut().zip(values.plane(link.source)) {
+            *sum = line.load(simd).mul_add_precise(link.value, *sum);
+        }
+    }
+    sums
+}
+
+/// ‖sources − centre‖² / radius²
+#[inline(always)]
+fn relative_distance<S: Simd>(simd: S, radius: f32, centre: &[Link], values: Values) -> Sums<S> {
+    let mut sums = [splat(simd, 0.0); DEPTH];
+    for link in centre {
+        for (sum, line) in sums.iter_mut().zip(values.plane(link.source)) {
+            let offset = line.load(simd) - link.value;
+            *sum = offset.mul_add_precise(offset, *sum);
+        }
+    }
+    for sum in &mut sums {
+        *sum *= (radius * radius).recip();
+    }
+    sums
+}
+
+impl Node {
+    /// Writes the node's values to `plane`, and returns what its function was applied to.
+    #[inline(always)]
+    pub fn evaluate<S: Simd>(&self, simd: S, values: Values, plane: &mut Plane) -> Sums<S> {
+        match self.kind {
+            Kind::Neuron(transfer) => {
+                let sums = weighted_sum(simd, self.constant, self.links.iter().copied(), values);
+                transfer.apply(sums, plane);
+                sums
+            }
+            Kind::Radial => {
+                let distances = relative_distance(simd, self.constant, &self.links, values);
+                for (line, &distance) in plane.iter_mut().zip(&distances) {
+                    line.store(math::bell(distance));
+                }
+                distances
+            }
+        }
+    }
+}
+
+/// Evaluates `nodes[first..]` into their `planes`, where the earlier nodes' values already are.
+pub fn run(level: Level, nodes: &[Node], first: usize, inputs: &[Plane], planes: &mut [Plane]) {
+    vectorized!(level, simd => {
+        for (index, node) in nodes.iter().enumerate().skip(first) {
+            let (earlier, rest) = planes.split_at_mut(index);
+            node.evaluate(simd, Values { inputs, nodes: earlier }, &mut rest[0]);
+        }
+    });
+}
+
+impl Network {
+    /// The outputs for a block. `planes` needs room for every node.
+    pub fn forward<'a>(
+        &self,
+        level: Level,
+        inputs: &[Plane],
+        planes: &'a mut [Plane],
+    ) -> &'a [Plane] {
+        run(level, &self.nodes, 0, inputs, planes);
+        &planes[self.n_hidden()..self.nodes.len()]
+    }
+}

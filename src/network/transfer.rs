@@ -1,0 +1,60 @@
+//! The transfer functions and their slopes.
+
+use std::f32::consts::FRAC_PI_2;
+
+use serde::{Deserialize, Serialize};
+
+use crate::simd::*;
+
+/// Unbounded functions are held within ± this, so that no chain of them overflows.
+pub const LINEAR_LIMIT: f32 = 1e15;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Transfer {
+    Logistic,
+    Tanh,
+    Sine,
+    Gaussian,
+    Linear,
+    Step,
+    Relu,
+}
+
+impl Transfer {
+    /// Choosing the function once for several vectors lets their long chains overlap.
+    #[inline(always)]
+    pub fn apply<S: Simd, const N: usize>(self, sums: [Floats<S>; N], values: &mut [Line; N]) {
+        let zero = splat(sums[0].simd, 0.0);
+        macro_rules! each {
+            ($h:ident => $value:expr) => {
+                for (line, &$h) in values.iter_mut().zip(&sums) {
+                    line.store($value);
+                }
+            };
+        }
+        match self {
+            Self::Logistic => each!(h => math::logistic(h)),
+            Self::Tanh => each!(h => math::tanh(h)),
+            Self::Sine => each!(h => math::sin(h)),
+            Self::Gaussian => each!(h => math::bell(h * h)),
+            Self::Linear => each!(h => h.clamp(-LINEAR_LIMIT, LINEAR_LIMIT)),
+            Self::Step => each!(h => h.simd_ge(zero).select(zero + 1.0, zero)),
+            Self::Relu => each!(h => h.clamp(zero, LINEAR_LIMIT)),
+        }
+    }
+
+    /// The slope at the sum `h`, where the function has this `value`.
+    #[inline(always)]
+    pub fn slope<S: Simd>(self, h: Floats<S>, value: Floats<S>) -> Floats<S> {
+        let (zero, one) = (splat(h.simd, 0.0), splat(h.simd, 1.0));
+        match self {
+            Self::Logistic => value * (one - value),
+            Self::Tanh => (-value).mul_add_precise(value, one),
+            Self::Sine => math::sin(h + FRAC_PI_2),
+            Self::Gaussian => h * value * -2.0,
+            Self::Linear => one,
+            Self::Step => zero,
+            Self::Relu => h.simd_gt(zero).select(one, zero),
+        }
+    }
+}

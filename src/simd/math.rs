@@ -1,0 +1,87 @@
+//! Exponential, logarithm and sine on vectors, and the functions built on them.
+//!
+//! The coefficients are minimax fits; the tests hold each function to its error bound.
+
+use std::f32::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
+
+use super::*;
+
+/// The logistic function's argument is held within ± this.
+pub const SIGMOID_LIMIT: f32 = 30.0;
+/// A bell falls no lower than exp(−this), which keeps subnormal numbers out of every sum. It
+/// differs from [`SIGMOID_LIMIT`] so that rounding never decides between the two floors.
+pub const BELL_LIMIT: f32 = 32.0;
+
+/// Adding 1.5 · 2²³ rounds a float to an integer, and leaves that integer in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+
+/// Horner's rule, highest power first.
+#[inline(always)]
+fn polynomial<S: Simd, const N: usize>(x: Floats<S>, coefficients: [f32; N]) -> Floats<S> {
+    let mut sum = splat(x.simd, coefficients[0]);
+    for &coefficient in &coefficients[1..] {
+        sum = sum.mul_add_precise(x, coefficient);
+    }
+    sum
+}
+
+/// exp(factor · x), for a product within ±87.
+#[inline(always)]
+pub fn exp_times<S: Simd>(x: Floats<S>, factor: f32) -> Floats<S> {
+    let rounded = x.mul_add_precise(factor * LOG2_E, ROUNDER);
+    let fraction = x.mul_add_precise(factor * LOG2_E, splat(x.simd, ROUNDER) - rounded);
+    let power =
+        polynomial(fraction, [0.0013264742, 0.009671518, 0.055507336, 0.24022242, 0.693147, 1.0]);
+    Floats::from_bits(power.to_bits() + (rounded.to_bits() << 23))
+}
+
+/// The natural logarithm of a positive normal number.
+#[inline(always)]
+pub fn ln<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let exponent = (x.to_bits() - (2.0_f32 / 3.0).to_bits()).cast_signed() >> 23;
+    let rest = Floats::from_bits(x.to_bits() - (exponent << 23).cast_unsigned()) - 1.0;
+    let series = polynomial(
+        rest,
+        [
+            -0.16079862,
+            0.17469311,
+            -0.16266733,
+            0.19726107,
+            -0.250176,
+            0.33341748,
+            -0.49999753,
+            0.99999934,
+        ],
+    );
+    exponent.to_float::<Floats<S>>().mul_add_precise(LN_2, series * rest)
+}
+
+#[inline(always)]
+pub fn logistic<S: Simd>(x: Floats<S>) -> Floats<S> {
+    splat(x.simd, 1.0) / (exp_times(x.clamp(-SIGMOID_LIMIT, SIGMOID_LIMIT), -1.0) + 1.0)
+}
+
+#[inline(always)]
+pub fn tanh<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let held = x.clamp(-SIGMOID_LIMIT / 2.0, SIGMOID_LIMIT / 2.0);
+    splat(x.simd, 2.0) / (exp_times(held, -2.0) + 1.0) - 1.0
+}
+
+/// exp(−square)
+#[inline(always)]
+pub fn bell<S: Simd>(square: Floats<S>) -> Floats<S> {
+    exp_times(square.min(BELL_LIMIT), -1.0)
+}
+
+/// Accurate up to about ±10⁵, and within [−1, 1] for any finite number.
+#[inline(always)]
+pub fn sin<S: Simd>(x: Floats<S>) -> Floats<S> {
+    const REST_OF_PI: f32 = -8.742278e-8;
+    let rounded = x.mul_add_precise(FRAC_1_PI, ROUNDER);
+    let half_turns = rounded - ROUNDER;
+    let angle = half_turns.mul_add_precise(-REST_OF_PI, half_turns.mul_add_precise(-PI, x));
+    let square = angle * angle;
+    let series = polynomial(square, [2.5981165e-6, -0.00019805739, 0.008333005, -0.16666657]);
+    let sine = (series * square).mul_add_precise(angle, angle).clamp(-1.0, 1.0);
+    Floats::from_bits(sine.to_bits() ^ (rounded.to_bits() << 31))
+}

@@ -1,0 +1,46 @@
+//! Vectors of 16 floats, whatever the CPU's own width, and the choice of instructions for them.
+//!
+//! A function generic over [`Simd`] must be `#[inline(always)]`, up to a [`vectorized!`] call:
+//! only there does the compiler learn which instructions it may use. For the same reason such
+//! functions use `for` loops, not closures.
+
+/// Runs the body with `$simd` bound to the token for the instructions of `$level`.
+macro_rules! vectorized {
+    ($level:expr, $simd:ident => $body:expr) => {
+        fearless_simd::dispatch!($level, $simd => $body)
+    };
+}
+
+mod level;
+pub mod math;
+
+pub use fearless_simd::prelude::*;
+pub use fearless_simd::{Level, mask32x16, u8x16, u32x16};
+pub use level::{available_levels, chosen_level};
+
+pub const LANES: usize = 16;
+
+/// A vector in registers.
+pub type Floats<S> = fearless_simd::f32x16<S>;
+
+/// A vector in memory, on a cache line of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(64))]
+pub struct Line(pub [f32; LANES]);
+
+impl Line {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Floats<S> {
+        Floats::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, values: Floats<S>) {
+        values.store_array(&mut self.0);
+    }
+}
+
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
+    Floats::splat(simd, value)
+}
