@@ -7,26 +7,26 @@ from typing import Annotated
 
 import typer
 
-from tinyevo.cli.terminal import warn
+from tinyevo.cli.terminal import INTERRUPTED, plain_warnings, warn
 
 _COMMANDS = ("fit", "predict", "report", "export", "study", "reproduce")
 
-MISTAKE = 2
-INTERRUPTED = 130
+_MISTAKE = 2
 _BROKEN_PIPE = 141
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 2."""
     try:
-        _app()(arguments, prog_name="tinyevo")
+        with plain_warnings():
+            _app()(arguments, prog_name="tinyevo")
     except BrokenPipeError:
         # As under `| head`. Python would complain again when it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_BROKEN_PIPE)
     except (ValueError, OSError, ImportError, MemoryError) as error:
         warn(f"tinyevo: error: {_describe(error)}")
-        sys.exit(MISTAKE)
+        sys.exit(_MISTAKE)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
 

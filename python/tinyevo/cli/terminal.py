@@ -2,7 +2,13 @@
 
 import re
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TextIO
+
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
 
 # Control characters but the line feed, and the marks that reorder a line.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -16,6 +22,21 @@ def say(text: object = "") -> None:
 def warn(text: object) -> None:
     """As `say`, to standard error."""
     _print(text, sys.stderr)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Show each warning once, as a line for a user and without a place in our source."""
+    seen = set()
+
+    def show(message: Warning | str, *place: object, **details: object) -> None:
+        if str(message) not in seen:
+            seen.add(str(message))
+            warn(f"Note: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
 
 
 def _print(text: object, stream: TextIO) -> None:

@@ -1,0 +1,205 @@
+"""`tinyevo fit`: design a network for a table, and score it on rows that it has not seen."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tinyevo.cli import options
+from tinyevo.cli.terminal import INTERRUPTED, say, warn
+
+if TYPE_CHECKING:
+    from tinyevo.estimators.base import NetworkClassifier
+
+
+class Method(StrEnum):
+    TINY = "tiny"
+    DE = "de"
+    EMORBFN = "emorbfn"
+    GD = "gd"
+    LM = "lm"
+
+
+_CLASS_NAMES = {
+    Method.TINY: "TinyNetClassifier",
+    Method.DE: "DENetClassifier",
+    Method.EMORBFN: "EMORBFNClassifier",
+    Method.GD: "BackpropClassifier",
+    Method.LM: "BackpropClassifier",
+}
+
+
+def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, **limits)
+
+
+def fit(
+    data: options.Data,
+    target: Annotated[str | None, _option("COLUMN", "The labels; else the last column.")] = None,
+    method: Annotated[Method, typer.Option(help="How to design the network.")] = Method.TINY,
+    seed: Annotated[int, _option("N", "Of the split and search.", min=0, max=2**64 - 1)] = 0,
+    output: Annotated[
+        Path | None, _option("MODEL.json", "Save the model.", "--output", "-o")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    max_parameters: Annotated[int | None, _option("N", "The greatest size wanted.", min=0)] = None,
+    refit: Annotated[
+        bool, typer.Option("--refit", help="After scoring, fit again on all rows.")
+    ] = False,
+    cv: Annotated[int | None, _option("K", "Also score by K-fold cross-validation.")] = None,
+    group: Annotated[
+        str | None, _option("COLUMN", "Keep rows that share its value on one side of a split.")
+    ] = None,
+    test_share: Annotated[float, _option("SHARE", "Of the rows, held out.")] = 0.25,
+    balanced: Annotated[
+        bool, typer.Option("--balanced", help="Weigh all classes equally, however rare.")
+    ] = False,
+    max_generations: Annotated[int | None, _option("N", "Of each search.")] = None,
+    max_time: Annotated[float | None, _option("SECONDS", "Of each search.")] = None,
+    checkpoint: Annotated[
+        Path | None, _option("DIR", "Keep the search here; the same command resumes it.")
+    ] = None,
+    jobs: Annotated[int | None, _option("N", "Threads; else every core.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        _option("NAME=VALUE", "Any other parameter of the estimator. Repeatable.", "--set"),
+    ] = None,
+    kind: Annotated[
+        list[str] | None, _option("COLUMN=KIND", "number, category, boolean or date. Repeatable.")
+    ] = None,
+    drop: Annotated[list[str] | None, _option("COLUMN", "Leave it out. Repeatable.")] = None,
+    keep: Annotated[
+        list[str] | None, _option("COLUMN", "Keep it, though it looks like an id. Repeatable.")
+    ] = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    encoding: options.TextEncoding = None,
+    header: options.Header = None,
+    no_header: options.NoHeader = False,
+    date_format: options.DateFormat = None,
+    missing: options.Missing = None,
+) -> None:
+    """Design a network for a table, and score it on held-out rows.
+
+    Ctrl-C stops the search and keeps the best network so far.
+    """
+    from tinyevo.cli.summary import as_object, as_text
+    from tinyevo.cli.trial import Trial
+    from tinyevo.data.dataset import load_dataset
+    from tinyevo.model.file import save_model
+
+    if output is not None:
+        options.check_output(output, data)
+    estimator = _estimator(method, seed, balanced)
+    given = {
+        "--max-generations": ("max_generations", max_generations),
+        "--max-time": ("max_time", max_time),
+        "--checkpoint": ("checkpoint", checkpoint),
+        "--jobs": ("n_jobs", jobs),
+        # EMORBFN finds every size in any case, so there the limit only picks among them.
+        "--max-parameters": ("max_parameters", None if method == "emorbfn" else max_parameters),
+    }
+    _configure(estimator, method, given, settings or [])
+
+    reading = options.read_options(
+        header,
+        no_header,
+        sheet=sheet,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        date_format=date_format,
+        missing=missing,
+        kinds=dict(_pair(text, "--kind", "COLUMN=KIND") for text in kind) if kind else None,
+        drop=drop,
+        keep=keep,
+    )
+    dataset = load_dataset(data, target, group=group, **reading)
+    tell = warn if as_json else say
+    tell("\n".join(dataset.lines))
+
+    trial = Trial(dataset, estimator, max_parameters if method == "emorbfn" else None, tell)
+    trial.notes |= {"source": Path(data).name, "table": dataset.decisions}
+    interrupted = False
+    try:
+        trial.run(seed=seed, test_share=test_share, group=group, n_folds=cv, refit=refit)
+    except KeyboardInterrupt:
+        interrupted = True
+    model = trial.model
+    if model is None:
+        warn("Interrupted before any network was found.")
+        raise typer.Exit(INTERRUPTED)
+    if interrupted and output is None:
+        output = _unused_path(f"{Path(data).stem}-interrupted")
+    # Saving comes first, so that a closed pipe cannot lose the model, nor a full disk the summary.
+    try:
+        if output is not None:
+            save_model(model, output)
+    except (OSError, ValueError):
+        tell(as_text(model))
+        raise
+    if as_json:
+        summary = as_object(model, len(dataset.y)) | {"method": method, "interrupted": interrupted}
+        print(json.dumps(summary))
+    else:
+        say(as_text(model))
+    if interrupted:
+        warn(f"Interrupted. The best model so far is in {str(output)!r}.")
+        raise typer.Exit(INTERRUPTED)
+    if output is not None:
+        tell(f"Saved to {str(output)!r}.")
+
+
+def _estimator(method: Method, seed: int, balanced: bool) -> "NetworkClassifier":
+    import tinyevo
+
+    return getattr(tinyevo, _CLASS_NAMES[method])(
+        random_state=seed,
+        class_weight="balanced" if balanced else None,
+        verbose=sys.stderr.isatty(),
+        **({"solver": method.value} if method in (Method.GD, Method.LM) else {}),
+    )
+
+
+def _configure(
+    estimator: "NetworkClassifier",
+    method: Method,
+    given: dict[str, tuple[str, Any]],
+    settings: list[str],
+) -> None:
+    """Set the parameters that flags gave, then those of --set, whose values are JSON or text."""
+    known = estimator.get_params()
+    for flag, (name, value) in given.items():
+        if value is not None:
+            if name not in known:
+                raise ValueError(f"{flag} does not apply to --method {method}")
+            estimator.set_params(**{name: value})
+    for setting in settings:
+        name, text = _pair(setting, "--set", "NAME=VALUE")
+        if name not in known:
+            raise ValueError(f"--method {method} has no {name!r}; it has {', '.join(known)}")
+        spelled_as_json = {"True": "true", "False": "false", "None": "null"}.get(text, text)
+        try:
+            value = json.loads(spelled_as_json)
+        except (ValueError, RecursionError):
+            value = text.split(",") if "," in text else text
+        estimator.set_params(**{name: value})
+
+
+def _pair(text: str, flag: str, form: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals:
+        raise ValueError(f"{flag} takes {form}; got {text!r}")
+    return name, value
+
+
+def _unused_path(stem: str) -> Path:
+    path, number = Path(f"{stem}.json"), 1
+    while path.exists():
+        number += 1
+        path = Path(f"{stem}-{number}.json")
+    return path
