@@ -1,28 +1,55 @@
-"""tinyevo export"""
+"""`tinyevo export`"""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tinyevo.cli.options import MaxParameters, ModelFile, Row, Sheet, check_output
+from tinyevo.cli.terminal import say, warn
+
 
 def export(
-    model: Annotated[Path, typer.Argument(help="A model file written by `tinyevo fit`.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="NAME.h or NAME.onnx.")],
+    model_file: ModelFile,
     data: Annotated[
-        str | None, typer.Argument(help="Rows on which to check an integer export.")
+        str | None,
+        typer.Argument(
+            metavar="[DATA]",
+            help="A file or built-in data set on which to check an integer export.",
+        ),
     ] = None,
-    integer: Annotated[bool, typer.Option("--integer", help="C without floating point.")] = False,
-    row: Annotated[int | None, typer.Option(help="This row of the front.")] = None,
-    max_parameters: Annotated[
-        int | None, typer.Option(help="The best network of at most this size.")
-    ] = None,
+    *,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT.h|OUT.onnx", help="The file to write.")
+    ],
+    integer: Annotated[
+        bool, typer.Option("--integer", help="Write C that needs no floating point.")
+    ] = False,
+    row: Row = None,
+    max_parameters: MaxParameters = None,
+    sheet: Sheet = None,
 ) -> None:
-    """Write a model as a C header or an ONNX file."""
-    from tinyevo.data.reading import read_table
+    """Write a network as one C header, or as an ONNX file."""
     from tinyevo.export import export_network
     from tinyevo.model.file import load_model
 
-    network = load_model(model).select(row, max_parameters).network
-    X = None if data is None else read_table(data)
-    typer.echo(export_network(network, output, integer=integer, X=X))
+    check_output(output, model_file, data)
+    model = load_model(model_file).select(row, max_parameters)
+    network, X = model.network, None
+    if data is not None:
+        from tinyevo.data.batches import read_rows
+
+        decisions = model.notes.get("table")
+        batch = read_rows(
+            data,
+            network.encoding,
+            decisions,
+            target=model.target,
+            classes=network.classes,
+            needed=network.used_columns,
+            sheet=sheet,
+        )
+        for note in batch.notes:
+            warn(note)
+        X = batch.X
+    say(export_network(network, output, integer=integer, X=X))

@@ -1,0 +1,1 @@
+"""A network in 16-bit integers: its input formats, its program, and the C header for both."""
