@@ -1,34 +1,43 @@
-"""`tinyevo report`"""
+"""`tinyevo report`: one HTML file in which to explore a model."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tinyevo.cli.options import ModelFile, Sheet, check_output
+from tinyevo.cli import options
 from tinyevo.cli.terminal import say, warn
 
 
 def report(
-    model_file: ModelFile,
+    model_file: options.ModelFile,
     data: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[DATA]",
-            help="A file or built-in data set on which to score every network.",
-        ),
+        typer.Argument(metavar="[DATA]", help="A table on which to score every network."),
     ] = None,
     *,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="REPORT.html", help="The file to write.")
     ],
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    encoding: options.TextEncoding = None,
+    header: options.Header = None,
+    no_header: options.NoHeader = False,
+    date_format: options.DateFormat = None,
+    missing: options.Missing = None,
 ) -> None:
-    """Write one HTML file in which to explore a model's networks. It works offline."""
+    """Write one HTML file in which to explore a model's networks. It works offline.
+
+    DATA adds each column's importance and, if it holds the labels, accuracy and confusions.
+    """
     from tinyevo.model.file import load_model
     from tinyevo.report.page import write_report
 
-    check_output(output, model_file, data)
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"the report is HTML, so its name must end in .html; got {str(output)!r}")
+    options.check_output(output, model_file, data)
     model = load_model(model_file)
     X = y = None
     if data is not None:
@@ -40,10 +49,22 @@ def report(
             model.notes.get("table"),
             target=model.target,
             classes=model.network.classes,
-            sheet=sheet,
+            needed=sorted({column for row in model.front for column in row.network.used_columns}),
+            **options.read_options(
+                header,
+                no_header,
+                sheet=sheet,
+                separator=separator,
+                decimal=decimal,
+                encoding=encoding,
+                date_format=date_format,
+                missing=missing,
+            ),
         )
         for note in batch.notes:
             warn(note)
         X, y = batch.X, batch.y
+        if y is None:
+            warn(f"Note: no labels were found in {data!r}, so the report has no accuracy on it.")
     write_report(model, output, X, y, model_file=model_file, data_name=data)
-    say(f"Wrote {output}")
+    say(f"Wrote {str(output)!r}.")

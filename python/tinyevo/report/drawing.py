@@ -31,10 +31,12 @@ def draw_network(network: Any, ax: Axes | None = None) -> Figure:
 
     sizes: list[tuple[Callable[[float], None], float]] = []
     for curve in scene.curves:
-        sizes.append((ax.add_artist(_curve(curve)).set_linewidth, curve.width))  # type: ignore[attr-defined]
+        ax.add_artist(line := _curve(curve))
+        sizes.append((line.set_linewidth, curve.width))
     for part in scene.parts:
         for box in part.boxes:
-            sizes.append((ax.add_artist(_box(box)).set_linewidth, 1.0))  # type: ignore[attr-defined]
+            ax.add_artist(shape := _box(box))
+            sizes.append((shape.set_linewidth, 1.0))
         for text in part.texts:
             artist = ax.text(
                 text.x,
@@ -59,6 +61,7 @@ def _curve(curve: Curve) -> PathPatch:
         fill=False,
         edgecolor=curve.colour,
         alpha=curve.opacity,
+        linestyle=(0, (3, 1.2)) if curve.dashed else "solid",
         joinstyle="round",
         in_layout=False,
     )

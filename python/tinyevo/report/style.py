@@ -10,7 +10,6 @@ GREEN = "#009e73"
 ORANGE = "#e69f00"
 PURPLE = "#cc79a7"
 SKY = "#56b4e9"
-YELLOW = "#f0e442"
 
 INK = "#1c2530"
 MUTED = "#5a6675"

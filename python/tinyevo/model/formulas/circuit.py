@@ -1,10 +1,12 @@
 """A network as a reader thinks of it: named nodes, and a width for each input of a radial unit."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
+from tinyevo.data.encoding import CategoryColumn, Encoding
 from tinyevo.model.network import Network, Neuron, RadialUnit
 
 
@@ -55,13 +57,35 @@ class Circuit:
         self.cells = dict(reversed(backwards.items()))
         self.used_inputs = sorted(index for index in needed if index < network.n_inputs)
 
-        taken = {column.name for column in network.encoding.columns}
+        self._columns = network.encoding.columns
+        self._column_names = column_names(network.encoding)
+        taken = set(self._column_names)
         neuron_names, unit_names = _names("h", taken), _names("r", taken)
         self.names = {
             index: next(unit_names if cell.transfer == "radial" else neuron_names)
             for index, cell in self.cells.items()
             if index not in self.outputs
         }
+
+    def input_name(self, index: int) -> tuple[str, str | None]:
+        """An input's column and, if it marks a category, that category."""
+        entry = self.inputs[index]
+        name, column = self._column_names[entry.column], self._columns[entry.column]
+        if isinstance(column, CategoryColumn) and entry.code is not None:
+            return name, column.categories[entry.code]
+        return name, None
+
+
+def column_names(encoding: Encoding) -> list[str]:
+    """The user's names. One that is blank or repeated gains the column's position, from 1."""
+    names = [column.name for column in encoding.columns]
+    while True:
+        uses = Counter(names)
+        unclear = [index for index, name in enumerate(names) if uses[name] > 1 or not name.strip()]
+        if not unclear:
+            return names
+        for index in unclear:
+            names[index] = f"{names[index]} (column {index + 1})".lstrip()
 
 
 def _cell(network: Network, node: Neuron | RadialUnit) -> Cell:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tinyevo.data.encoding import CategoryColumn, Input, NumberColumn
+from tinyevo.data.encoding import NumberColumn
 from tinyevo.model.formulas.circuit import Bell, Cell, Circuit
 from tinyevo.model.network import Label, Network
 
@@ -62,6 +62,10 @@ class Distance:
 Factor: TypeAlias = Variable | Offset | Distance
 
 
+def variable_of(factor: Factor) -> Variable:
+    return factor.variable if isinstance(factor, Offset | Distance) else factor
+
+
 @dataclass(frozen=True)
 class Equation:
     """result = function(constant + Σ coefficient · factor)
@@ -88,16 +92,16 @@ class Equations:
         self._columns = network.encoding.columns
         circuit = Circuit(network)
 
-        self.inputs = {
-            self._variable(circuit.inputs[i]): circuit.inputs[i] for i in circuit.used_inputs
-        }
         self._scaled = {index: circuit.inputs[index] for index in circuit.used_inputs}
         results: dict[int, Hidden | Score] = {i: Hidden(name) for i, name in circuit.names.items()}
         results |= {index: Score(label) for index, label in circuit.outputs.items()}
-        self._variables: dict[int, Variable] = {
-            **{index: self._variable(entry) for index, entry in self._scaled.items()},
-            **results,
-        }
+        self._variables: dict[int, Variable] = dict(results)
+        for index in self._scaled:
+            name, category = circuit.input_name(index)
+            self._variables[index] = (
+                Column(name) if category is None else IsCategory(name, category)
+            )
+        self.inputs = {self._variables[index]: entry for index, entry in self._scaled.items()}
         self.steps = [self._equation(results[index], cell) for index, cell in circuit.cells.items()]
 
     @property
@@ -108,20 +112,10 @@ class Equations:
             for variable, entry in self.inputs.items()
         }
 
-    def of_kind(self, kind: str) -> list[Variable]:
-        """The inputs that are a "date" or a "boolean"."""
-        return [
-            variable
-            for variable, entry in self.inputs.items()
-            if isinstance(column := self._columns[entry.column], NumberColumn)
-            and column.kind == kind
-        ]
-
-    def _variable(self, entry: Input) -> Variable:
-        column = self._columns[entry.column]
-        if isinstance(column, CategoryColumn) and entry.code is not None:
-            return IsCategory(column.name, column.categories[entry.code])
-        return Column(column.name)
+    def kind(self, variable: Variable) -> str:
+        """Whether an input is a "number", a "boolean", a "date" or a "category"."""
+        column = self._columns[self.inputs[variable].column]
+        return column.kind if isinstance(column, NumberColumn) else "category"
 
     def _equation(self, result: Hidden | Score, cell: Cell) -> Equation:
         if cell.transfer == "radial":

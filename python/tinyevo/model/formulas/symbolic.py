@@ -13,6 +13,7 @@ from tinyevo.model.formulas.equations import (
     Offset,
     Score,
     Variable,
+    variable_of,
 )
 from tinyevo.model.formulas.writing import number
 from tinyevo.model.network import Network
@@ -55,13 +56,12 @@ def as_sympy(network: Network, digits: int = _DIGITS, *, inline: bool = True) ->
 def _inlined_terms(equations: Equations) -> int:
     sizes: dict[Variable, int] = {}
     for equation in equations.steps:
-        read = (f.variable if isinstance(f, Offset | Distance) else f for _, f in equation.terms)
-        sizes[equation.result] = 1 + sum(sizes.get(variable, 1) for variable in read)
+        sizes[equation.result] = 1 + sum(sizes.get(variable_of(f), 1) for _, f in equation.terms)
     return sum(size for variable, size in sizes.items() if isinstance(variable, Score))
 
 
 class _Builder:
-    """Products and functions stay unevaluated: SymPy would multiply offsets out, and slowly."""
+    """Everything stays unevaluated: SymPy would multiply offsets out, and slowly."""
 
     def __init__(self) -> None:
         try:
@@ -89,12 +89,15 @@ class _Builder:
     def expression(self, equation: Equation) -> Any:
         sympy = self._sympy
         terms = [self._times(coefficient, self._factor(f)) for coefficient, f in equation.terms]
-        total = sympy.Add(self._number(equation.constant), *terms)
+        if equation.constant:
+            terms.append(self._number(equation.constant))
+        total = sympy.Add(*terms, evaluate=False)
         match equation.function:
             case "linear":
                 return total
             case "logistic":
-                return 1 / (1 + sympy.exp(self._times(-1, total), evaluate=False))
+                falling = sympy.exp(self._times(-1, total), evaluate=False)
+                return sympy.Pow(sympy.Add(1, falling, evaluate=False), -1, evaluate=False)
             case "gaussian":
                 return sympy.exp(self._times(-1, self._square(total)), evaluate=False)
             case "step":
@@ -107,10 +110,10 @@ class _Builder:
     def _factor(self, factor: Factor) -> Any:
         match factor:
             case Offset(variable, origin):
-                return self.values[variable] - self._number(origin)
+                return self._sympy.Add(self.values[variable], self._number(-origin), evaluate=False)
             case Distance(variable, centre, width):
                 per_width = self._sympy.Pow(self._number(width), -1, evaluate=False)
-                offset = self._factor(Offset(variable, centre))
+                offset = self._factor(Offset(variable, centre) if centre else variable)
                 return self._square(self._sympy.Mul(offset, per_width, evaluate=False))
         return self.values[factor]
 

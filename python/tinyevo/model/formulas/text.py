@@ -27,6 +27,7 @@ _DEFINITIONS = {
     "step": "step(z) = 1 if z >= 0 else 0",
     "relu": "relu(z) = max(z, 0)",
 }
+_UNITS = {"date": "In seconds since 1970:", "boolean": "1 for true, 0 for false:"}
 _RESERVED = {"score", "exp", "sin", "tanh", *_DEFINITIONS}
 
 
@@ -36,8 +37,8 @@ def as_text(network: Network, digits: int = DIGITS) -> str:
     return "\n".join([*map(write_equation, equations.steps), "", *write_notes(equations)])
 
 
-def write_equation(equation: Equation, relation: str = "=") -> str:
-    start = f"{write_factor(equation.result)} {relation} "
+def write_equation(equation: Equation) -> str:
+    start = f"{write_factor(equation.result)} = "
     first, *rest = signed_terms(equation, number, write_factor, " * ")
     function = {"linear": "", "sine": "sin"}.get(equation.function, equation.function)
     if not function and len(line := " ".join([start + first, *rest])) <= _WIDTH:
@@ -76,16 +77,17 @@ def write_notes(equations: Equations) -> list[str]:
     notes += [definition for name, definition in _DEFINITIONS.items() if name in functions]
     if functions & {"exp", "gaussian"}:
         notes.append(f"In the network, a bell curve stops falling at exp(-{number(BELL_LIMIT)}).")
-    notes += _listing("In seconds since 1970:", map(write_factor, equations.of_kind("date")))
-    notes += _listing("1 for true, 0 for false:", map(write_factor, equations.of_kind("boolean")))
+    for kind, heading in _UNITS.items():
+        names = (write_factor(name) for name in equations.inputs if equations.kind(name) == kind)
+        notes += write_list(heading, names)
     fills = (f"{write_factor(name)} = {number(fill)}" for name, fill in equations.fills.items())
-    notes += _listing("Where a value is missing:", fills)
+    notes += write_list("Where a value is missing:", fills)
     return [f"# {note}" for note in notes]
 
 
-def _listing(heading: str, items: Iterable[str]) -> list[str]:
+def write_list(heading: str, items: Iterable[str], indent: str = "  ") -> list[str]:
     pieces = [f"{item}," for item in items]
     if not pieces:
         return []
     first, *rest = fill_lines([heading, *pieces[:-1], pieces[-1][:-1]], _WIDTH)
-    return [first, *(f"  {line}" for line in rest)]
+    return [first, *(indent + line for line in rest)]

@@ -1,6 +1,7 @@
 """What the written notations share: numbers, users' text, signs and line breaks."""
 
 from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
 
 from tinyevo.model.formulas.equations import Equation, Factor
 
@@ -8,6 +9,15 @@ from tinyevo.model.formulas.equations import Equation, Factor
 def number(value: float) -> str:
     """The shortest digits that read back as `value`."""
     return repr(value + 0.0).removesuffix(".0")
+
+
+def date(seconds: float) -> str:
+    """Seconds since 1970 as a date, with the time unless it is midnight."""
+    try:
+        moment = datetime(1970, 1, 1) + timedelta(seconds=round(seconds))
+    except OverflowError:
+        return f"{seconds:g} s from 1970"
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
 def visible(text: object) -> str:

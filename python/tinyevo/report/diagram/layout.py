@@ -4,7 +4,7 @@ A link never passes behind a node. A value that is read further right has a slot
 each column on the way, which all its links share.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 from typing import TypeAlias
@@ -14,6 +14,7 @@ from tinyevo.report.diagram.selection import Edge
 _INPUT_HEIGHT = 21.0
 _NODE_HEIGHT = 42.0
 _WIRE_HEIGHT = 10.0
+_AIRY_HEIGHT = 500.0
 _SWEEPS = 4
 
 Slot: TypeAlias = tuple[int, int]
@@ -47,10 +48,10 @@ def lay_out(edges: list[Edge], n_inputs: int, outputs: list[int]) -> Layout:
     heights = dict.fromkeys(left_of, _WIRE_HEIGHT)
     heights |= {(c, v): _NODE_HEIGHT if c else _INPUT_HEIGHT for v, c in column_of.items()}
     columns = [sorted(slot for slot in heights if slot[0] == c) for c in range(n_columns)]
-    busiest = max(sum(left[0] == c for left, _ in hops) for c in range(n_columns))
-    height = max(
-        *(sum(heights[slot] for slot in column) for column in columns), 6.0 * min(busiest, 90)
-    )
+    needed = max(sum(heights[slot] for slot in column) for column in columns)
+    busiest = max(Counter(left[0] for left, _ in hops).values(), default=0)
+    # Small networks can afford some air, and crowded links need it.
+    height = max(needed, min(1.4 * needed, _AIRY_HEIGHT), min(6.0 * busiest, _AIRY_HEIGHT))
 
     y: dict[Slot, float] = {}
     for column in columns:

@@ -15,7 +15,7 @@ _MARGIN = 10.0
 _BOX_WIDTH, _BOX_HEIGHT = 56.0, 31.0
 _NAME_SIZE, _SMALL_SIZE = 12.0, 10.5
 _LINE_HEIGHT = 17.0
-_COLOURS = {"positive": style.BLUE, "negative": style.VERMILION, "radial": style.PURPLE}
+_COLOURS = {"positive": style.BLUE, "negative": style.VERMILION, "radial": style.GREEN}
 _MEANINGS = {"positive": "positive", "negative": "negative", "radial": "distance"}
 
 
@@ -39,11 +39,11 @@ class _Painter:
             for radial in (False, True)
         }
 
-        names = (label(circuit.inputs[value].name) for value in self.inputs)
+        names = (label(self._input_name(value)) for value in self.inputs)
         self.left = _MARGIN + max((text_width(name, _NAME_SIZE) + 10 for name in names), default=0)
         n_gaps = self.layout.n_columns - 1
         room = max(self.layout.height, 200.0) * (0.75 if n_gaps == 1 else 0.9)
-        self.gap = min(max(room / n_gaps, 0.16 * self.layout.height, 56.0), 320.0)
+        self.gap = min(max(room / n_gaps, 0.2 * self.layout.height, 64.0), 320.0)
         arcs = max((self._bulge(edge) * 0.75 + 4 for edge in self.sideways), default=0)
         self.class_x = self._leave(n_gaps) + arcs + 8
 
@@ -74,10 +74,14 @@ class _Painter:
         column = self.layout.column_of[value] if column is None else column
         return _MARGIN + self.layout.y[column, value]
 
+    def _input_name(self, value: int) -> str:
+        name, category = self.circuit.input_name(value)
+        return name if category is None else f"{name} = {category}"
+
     def _node(self, value: int) -> Part:
         column, y = self.layout.column_of[value], self._y(value)
         if column == 0:
-            name = self.circuit.inputs[value].name
+            name = self._input_name(value)
             dot = Box(self.left, y, 7, 7, 3.5, style.INK, style.INK)
             text = Text(self.left - 9, y, label(name), _NAME_SIZE, "end")
             return Part((dot,), (text,), value, visible(name))
@@ -138,9 +142,10 @@ class _Painter:
                 Curve(
                     points,
                     _COLOURS[edge.sign],
-                    width=0.7 + (thickest - 0.7) * share,
-                    opacity=0.45 + 0.5 * share,
+                    width=0.8 + (thickest - 0.8) * share,
+                    opacity=0.55 + 0.4 * share,
                     nodes=(edge.source, edge.target),
+                    dashed=edge.sign == "radial",
                 )
             )
 
@@ -172,14 +177,15 @@ class _Painter:
 
     def _add_legend(self, scene: Scene) -> None:
         signs = {edge.sign for edge in self.edges}
-        keys = [(_COLOURS[sign], 2.6, _MEANINGS[sign]) for sign in _COLOURS if sign in signs]
+        keys = [(_COLOURS[sign], 2.0, _MEANINGS[sign]) for sign in _COLOURS if sign in signs]
         if any(curve.colour == style.WIRE for curve in scene.curves):
             keys.append((style.WIRE, 1.1, "shared wire"))
         scene.height += _LINE_HEIGHT
         x, y = _MARGIN, scene.height
         texts = []
         for colour, width, meaning in keys:
-            scene.curves.append(Curve(((x, y), *_swerve((x, y), (x + 16, y))), colour, width))
+            sample = ((x, y), *_swerve((x, y), (x + 16, y)))
+            scene.curves.append(Curve(sample, colour, width, dashed=colour == _COLOURS["radial"]))
             texts.append(Text(x + 21, y, meaning, _SMALL_SIZE, "start", style.MUTED))
             x += 33 + text_width(meaning, _SMALL_SIZE)
         scene.width = max(scene.width, x)

@@ -54,7 +54,7 @@ def shown_edges(circuit: Circuit, edges: list[Edge]) -> list[Edge]:
     offers = [(0, -output) for output in outputs]
     heapq.heapify(offers)
     nodes = set(outputs)
-    used = Counter(output=_ROOM["output"])
+    used: Counter[str] = Counter()
     chosen: list[Edge] = []
     turns: Counter[int] = Counter()
     while offers and len(chosen) < _ROOM["link"]:
@@ -65,7 +65,7 @@ def shown_edges(circuit: Circuit, edges: list[Edge]) -> list[Edge]:
         edge = incoming[target][turns[target]]
         turns[target] += 1
         if edge.source not in nodes:
-            role = _role(circuit, edge.source)
+            role = "hidden" if edge.source in circuit.cells else "input"
             if used[role] == _ROOM[role]:
                 heapq.heappush(offers, (turn, negated))
                 continue
@@ -76,9 +76,3 @@ def shown_edges(circuit: Circuit, edges: list[Edge]) -> list[Edge]:
         chosen.append(edge)
         heapq.heappush(offers, (turn + 1, negated))
     return chosen
-
-
-def _role(circuit: Circuit, index: int) -> str:
-    if index in circuit.outputs:
-        return "output"
-    return "hidden" if index in circuit.cells else "input"

@@ -17,6 +17,7 @@ class Curve:
     width: float
     opacity: float = 1.0
     nodes: tuple[int, ...] = ()
+    dashed: bool = False
 
 
 @dataclass(frozen=True)
