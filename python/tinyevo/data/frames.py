@@ -34,16 +34,25 @@ class Values:
         distinct, positions = np.unique(self.array, return_inverse=True)
         if self.kind == "boolean":
             return Values(None, positions, [bool(v) if v == v else None for v in distinct])
-        return Values(None, positions, list(distinct))
+        # A float32 stays one, so that it is spelled 0.1 and not 0.10000000149.
+        cells = list(distinct) if distinct.dtype == np.float32 else distinct.tolist()
+        return Values(None, positions, cells)
+
+    def counts(self) -> NDArray[np.intp]:
+        """The number of rows for each distinct value."""
+        assert self.distinct is not None
+        return np.bincount(self.array[self.array >= 0], minlength=len(self.distinct))
+
+    def objects(self) -> NDArray[np.object_]:
+        assert self.distinct is not None
+        return np.array([*self.distinct, None], dtype=object)[self.array]
 
     def map(self, convert: Callable[[Any], float]) -> NDArray[np.float64]:
         """Each row's converted value, from one call for each distinct value that occurs."""
         column = self.factorized()
         assert column.distinct is not None
         converted = np.full(len(column.distinct) + 1, np.nan)  # position -1 is missing
-        occurs = np.zeros(len(converted), dtype=bool)
-        occurs[column.array] = True
-        for position in np.flatnonzero(occurs[:-1]).tolist():
+        for position in np.flatnonzero(column.counts()).tolist():
             try:
                 converted[position] = convert(column.distinct[position])
             except ValueError as error:
@@ -117,10 +126,10 @@ def _from_numpy(array: NDArray[Any]) -> Values:
             return Values("number", np.array([as_number(value) for value in values]))
         except ValueError:
             pass
-    return _from_objects(values)
+    return values_of_objects(values)
 
 
-def _from_objects(values: list[Any]) -> Values:
+def values_of_objects(values: list[Any]) -> Values:
     types = set(map(type, values))
     if types == {int}:
         numbers = np.array(values)
@@ -132,7 +141,7 @@ def _from_objects(values: list[Any]) -> Values:
     try:
         positions = [seen.setdefault(value, len(seen)) for value in values]
     except TypeError:
-        return _from_objects([str(v) if kind_of(v) == "category" else v for v in values])
+        return values_of_objects([str(v) if kind_of(v) == "category" else v for v in values])
     return Values(None, np.array(positions, dtype=np.intp), list(seen))
 
 
@@ -153,7 +162,7 @@ def _from_pandas(series: Any) -> Values:
         numbers = series.to_numpy() if exact else series.to_numpy(np.float64, na_value=np.nan)
         return Values("boolean" if dtype.kind == "b" else "number", numbers)
     if pd.api.types.infer_dtype(series) != "string":
-        return _from_objects(series.tolist())
+        return values_of_objects(series.tolist())
     positions, distinct = series.factorize()
     return Values(None, positions, distinct.tolist())
 
@@ -174,4 +183,4 @@ def _from_polars(series: Any) -> Values:
         positions = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
         kind: Kind | None = None if dtype == pl.String else "category"
         return Values(kind, positions.to_numpy(), distinct.to_list())
-    return _from_objects(series.to_list())
+    return values_of_objects(series.to_list())

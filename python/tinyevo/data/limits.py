@@ -9,11 +9,17 @@ MAX_INDICATORS = 50
 """Inputs that one categorical column may give."""
 
 MAX_LINE_BYTES = 1 << 20
-MAX_UNPACKED_BYTES = 4 << 30
-"""Text that a compressed file may hold. Prediction streams, and has no such limit."""
+MAX_TEXT_BYTES = 4 << 30
+"""A text file's size once unpacked. Prediction streams, and limits neither this nor the rows."""
 
-MAX_SHEET_BYTES = 1 << 30
+SPARE_LINES = 30_000
+"""Titles, or an ARFF file's declarations, that may stand above the rows."""
+
+MAX_WORKBOOK_BYTES = 1 << 30
 """A workbook's size once unpacked."""
+
+MAX_SHEET_CELLS = 30_000_000
+"""The rectangle from A1 to a sheet's last filled row and column."""
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

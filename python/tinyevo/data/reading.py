@@ -1,15 +1,197 @@
-"""Reading a table from a file."""
+"""Reading a table from a file, and deciding what each of its columns is."""
 
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import Unpack
+from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from tinyevo.data.options import ReadOptions
+from tinyevo.data import identifiers
+from tinyevo.data.cells import Kind, as_category
+from tinyevo.data.formats import naming, open_source
+from tinyevo.data.formats.source import Source
+from tinyevo.data.gathering import gather
+from tinyevo.data.kinds import decide_kind, whole_if_possible
+from tinyevo.data.messages import TableWarning, listed, quoted
+from tinyevo.data.options import ReadOptions, checked
+from tinyevo.data.parsing import FileColumn
+from tinyevo.data.spelling import NameFinder, respellings
+
+_STRAY_ADVICE = (
+    ". Correct the cell, or give --missing TEXT, --kind COLUMN=category or --drop COLUMN"
+)
 
 
 def read_table(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> pd.DataFrame:
-    table = pd.read_csv(
-        path, sep=options.get("separator") or ",", keep_default_na=False, na_values=["", "?"]
+    """The table in a CSV, TSV, Excel, ODS, Parquet, ARFF or KEEL file, which may be compressed.
+
+    What the `ReadOptions` leave open is decided from the contents. A column left out, or a cell
+    respelled, is told in a `TableWarning`. A file that is ambiguous or at fault raises a ValueError
+    that names the row and the column.
+    """
+    options = checked(options)
+    with naming(path):
+        table = decide_table(open_source(path, options), options)
+    for note in table.notes:
+        warnings.warn(note, TableWarning, stacklevel=2)
+    return table.frame()
+
+
+@dataclass
+class Table:
+    """A file's columns that were kept, and all that was decided about them."""
+
+    source: Source
+    rows: NDArray[np.int64]
+    decimal: str | None
+    columns: dict[str, Any] = field(default_factory=dict)
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    date_styles: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.columns, copy=False)
+
+
+def decide_table(source: Source, options: ReadOptions, spared: Sequence[str] = ()) -> Table:
+    """Reads every row. The `spared` columns, such as a target, are never left out."""
+    names = source.column_names
+    position_of = NameFinder(names).require
+    given = {position_of(name): kind for name, kind in (options.get("kinds") or {}).items()}
+    dropped = {position_of(name) for name in options.get("drop") or ()}
+    kept = {position_of(name) for name in (*(options.get("keep") or ()), *spared)}
+    if both := sorted(kept & dropped):
+        raise ValueError(f"The column {quoted(names[both[0]])} is both dropped and needed.")
+    _check_names(names, dropped)
+    kinds: dict[int, Any] = source.declared | given
+    as_text = [position for position, kind in kinds.items() if kind != "number"]
+    gathered = gather(source, options.get("decimal"), as_text)
+
+    table = Table(source, gathered.rows, gathered.decimal)
+    missing, decimal = options.get("missing") or (), gathered.decimal or "."
+    gathered.columns.reverse()
+    for position, name in enumerate(names):
+        values = gathered.columns.pop()
+        if position in dropped:
+            table.left_out[name] = "as asked"
+            continue
+        if position in source.unused and position not in kept:
+            _leave_out(table, name, "the file declares it no input, or it holds lists")
+            continue
+        column = FileColumn.of(name, values, gathered.rows, missing, decimal)
+        is_needed = position in kept or position in given or position == source.target
+        if not is_needed and not source.names[position] and _is_empty(column):
+            continue
+        kind = kinds.get(position) or decide_kind(column)
+        if not is_needed and position not in kinds and kind == "category" and _names_rows(column):
+            _leave_out(table, name, "nearly every row has its own text (--keep keeps it)")
+            continue
+        cells = _read_column(table, column, kind, options, is_exact=position in kinds)
+        if kind == "number" and _numbers_rows(source.names[position], cells, not table.kinds):
+            if not is_needed:
+                _leave_out(table, name, "it numbers the rows (--keep keeps it)")
+                continue
+            if name not in spared:
+                cells = cells.astype(np.float64)  # or fitting would leave it out
+        if given.get(position) == "category":
+            cells = cells.astype("category")
+        table.columns[name], table.kinds[name] = cells, kind
+    if not table.columns:
+        raise ValueError(" ".join(["No column is left.", *table.notes]))
+    _check_header_is_not_repeated(table)
+    table.notes += [line for line in source.skipped if "above the table" not in line]
+    return table
+
+
+def _check_names(names: list[str], dropped: set[int]) -> None:
+    first_use: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if position not in dropped and first_use.setdefault(name, position) != position:
+            raise ValueError(
+                f"Columns {first_use[name] + 1} and {position + 1} are both named {quoted(name)}. "
+                "Rename one or, if that row is no header, give --header ROW or --no-header."
+            )
+
+
+def _check_header_is_not_repeated(table: Table) -> None:
+    """Files joined end to end. With a column of numbers, its name is a stray word already."""
+    if len(table.kinds) > 1 and set(table.kinds.values()) == {"category"}:
+        repeats = np.ones(len(table.rows), dtype=bool)
+        for name, cells in table.columns.items():
+            repeats &= (cells == name).to_numpy()
+            if not repeats.any():
+                return
+        raise ValueError(f"Row {table.rows[np.argmax(repeats)]:,} repeats the header.")
+
+
+def _leave_out(table: Table, name: str, reason: str) -> None:
+    table.left_out[name] = reason
+    table.notes.append(f"Left out {quoted(name)}: {reason}.")
+
+
+def _is_empty(column: FileColumn) -> bool:
+    if column.values.distinct is None:
+        return bool(np.isnan(column.values.array).all())
+    return not column.cells
+
+
+def _names_rows(column: FileColumn) -> bool:
+    return identifiers.nearly_all_differ(len(column.cells), len(column.rows))
+
+
+def _numbers_rows(name: str, numbers: NDArray[Any], is_first: bool) -> bool:
+    if not name and not is_first:
+        name = "x"  # only a first column without a name is an index
+    return identifiers.counts_rows(name, numbers, is_first) or identifiers.is_named_identifier(
+        name, numbers
     )
-    return table.drop(columns=list(options.get("drop") or ()))
+
+
+def _read_column(
+    table: Table, column: FileColumn, kind: Kind, options: ReadOptions, is_exact: bool
+) -> Any:
+    match kind:
+        case "number":
+            if table.decimal is None:
+                column.check_unambiguous(table.source.separator)
+            return whole_if_possible(column.numbers(table.decimal or ".", _STRAY_ADVICE))
+        case "boolean":
+            truths = column.booleans()
+            return pd.array(truths, dtype="boolean") if np.isnan(truths).any() else truths == 1
+        case "date":
+            seconds, style = column.seconds(options.get("date_format"), _STRAY_ADVICE)
+            if style:
+                table.date_styles[column.name] = style
+            return as_dates(seconds)
+    return _read_text(column.factorized(), table.notes, is_exact)
+
+
+def as_dates(seconds: NDArray[Any]) -> NDArray[Any]:
+    return np.rint(seconds * 1e6).astype("datetime64[us]")
+
+
+def _read_text(column: FileColumn, notes: list[str], is_exact: bool) -> pd.Series:
+    texts = [as_category(cell) or "" for cell in column.cells]
+    rows_of: Counter[str] = Counter()
+    for text, count in zip(texts, column.values.counts().tolist(), strict=True):
+        rows_of[text] += count
+    usual, apart = ({}, []) if is_exact else respellings(rows_of)
+    if usual:
+        notes.append(
+            f"In column {quoted(column.name)}, read {listed(list(usual), 4)} as "
+            f"{listed(list(usual.values()), 4)}: they differ only in case or spacing "
+            "(--kind COLUMN=category keeps them apart)."
+        )
+    if apart:
+        notes.append(
+            f"In column {quoted(column.name)}, short codes that differ only in case or spacing "
+            f"stay apart, such as {listed(apart[0])}."
+        )
+    spelled = pd.Series([*(usual.get(text, text) for text in texts), np.nan])
+    return spelled.take(column.values.array).reset_index(drop=True)

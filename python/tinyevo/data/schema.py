@@ -20,7 +20,7 @@ from tinyevo.data.encoding import (
     NumberColumn,
 )
 from tinyevo.data.frames import Values, as_table, column_names, column_values
-from tinyevo.data.identifiers import numbers_the_rows
+from tinyevo.data.identifiers import is_named_identifier
 from tinyevo.data.messages import TableWarning, listed, quoted
 
 Scaling: TypeAlias = Literal["standard", "unit"]
@@ -100,10 +100,10 @@ def _is_constant(column: Column) -> bool:
 def _learn(name: str, values: Values, scaling: Scaling) -> Column:
     if values.distinct is None:
         assert values.kind is not None and values.kind != "category"
-        if numbers_the_rows(name, values.array):
+        if is_named_identifier(name, values.array):
             return IgnoredColumn(name, "it numbers the rows (make it float to keep it)")
         return _learn_number(name, values.array, values.kind, scaling)
-    counts = np.bincount(values.array[values.array >= 0], minlength=len(values.distinct))
+    counts = values.counts()
     present = [(v, n) for v, n in zip(values.distinct, counts.tolist(), strict=True) if n]
     if values.kind is None:
         kinds = {kind_of(value) for value, _ in present} - {None}
