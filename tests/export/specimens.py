@@ -3,6 +3,7 @@
 import numpy as np
 
 from tinyevo.data.encoding import CategoryColumn, Encoding, IgnoredColumn, Indicator, NumberColumn
+from tinyevo.export.integer.formats import LARGEST, MISSING, integer_arguments
 from tinyevo.model.network import TRANSFER_FUNCTIONS, Network, Neuron, RadialUnit
 
 HOSTILE = (
@@ -52,6 +53,15 @@ def draw_rows(encoding, n_rows, seed=0, missing=0.03):
             raw[:, index] = column.shift + column.scale * rng.standard_t(8, n_rows)
     raw[rng.random(raw.shape) < missing] = np.nan
     return raw
+
+
+def hard_rows(network, n_rows):
+    """For an integer header: ordinary rows, any integers, and the corners where sums peak."""
+    rng, shape = np.random.default_rng(0), (n_rows, len(network.encoding.columns))
+    ordinary = integer_arguments(network, draw_rows(network.encoding, n_rows))
+    anything = rng.integers(MISSING, LARGEST, shape, endpoint=True)
+    corners = rng.choice([-LARGEST, LARGEST], shape)
+    return np.vstack([ordinary, anything, corners]).astype(np.int16)
 
 
 def _pick(rng, among, share):
@@ -146,3 +156,26 @@ def menagerie(seeds=range(2)):
         for i, shape in enumerate(SHAPES)
         for seed in seeds
     }
+
+
+def odd_networks():
+    """Corners that a search can reach, by name."""
+    constant, n = Neuron("linear", 0.25, (), ()), len(PLAIN.inputs)
+    first = Neuron("linear", 0.0, (0,), (1.0,))
+    nodes = {
+        "constants": (Neuron("logistic", -1.0, (), ()), Neuron("step", 0.0, (), ())),
+        "zeros": (Neuron("linear", 0.0, (), ()),) * 2,
+        "twins": (constant, *[Neuron("sine", 0.5, (1, 2), (2.0, -1.0))] * 3),
+        "dead_end": (Neuron("tanh", 0.0, (3,), (1.0,)), constant, first),
+        "sourceless": (Neuron("relu", 2.0, (), ()), first, Neuron("linear", 0.0, (n,), (0.25,))),
+        "centreless": (RadialUnit(1.0, (), ()), first, Neuron("linear", 0.0, (n,), (0.5,))),
+        "steep": (constant, Neuron("logistic", 0.5, (0, 1), (2.0**16, 2.0**15))),
+        "faint": (
+            Neuron("linear", 0.0, (1,), (2.0**-60,)),
+            Neuron("linear", 0.0, (2,), (2.0**-61,)),
+        ),
+        "read_twice": (constant, Neuron("linear", 0.0, (0, 0), (1.0, -3.0))),
+        "floors": tuple(Neuron(f, -20.0, (0,), (16.0,)) for f in ("gaussian", "logistic")),
+    }
+    classes = {"twins": tuple("abcd")}
+    return {name: Network(PLAIN, classes.get(name, ("a", "b")), nodes[name]) for name in nodes}

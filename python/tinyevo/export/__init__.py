@@ -29,7 +29,7 @@ class Export:
 def export_network(
     network: Network, path: AnyPath, *, integer: bool = False, X: Any = None
 ) -> Export:
-    """Write NAME.h or NAME.onnx. An integer header is first checked, on the rows of `X` if given."""
+    """Write NAME.h or NAME.onnx. An integer header is first checked, on `X` if given."""
     path = Path(path)
     suffix, prefix = path.suffix.lower(), prefix_for(path.stem)
     if suffix not in (".h", ".onnx"):
@@ -66,14 +66,14 @@ def _as_integer_c(network: Network, prefix: str, X: Any) -> tuple[str, list[str]
     if agreement.fraction < LEAST_AGREEMENT:
         other_ways = "Give real rows to check on, export" if agreement.drawn else "Export"
         raise ValueError(
-            f"In integers this network gives the model's class on only {agreement}, and "
+            f"The integer export agrees with the float model on only {agreement}, and "
             f"{LEAST_AGREEMENT:.0%} is needed. Nothing was written. {other_ways} in float, or "
             "choose another network."
         )
     lines = [
         f"int {prefix}_predict(const int16_t *x) {_reads(network)}.",
         "The header's first comment gives each one's scale.",
-        f"It gives the model's class on {agreement}.",
+        f"It agrees with the float model on {agreement}.",
     ]
     return integer_header(network, program, prefix, agreement), lines, agreement
 

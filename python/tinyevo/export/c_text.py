@@ -83,7 +83,7 @@ def _signs_in_words(text: str) -> str:
 
 def _words(text: str) -> str:
     """ASCII words joined by underscores. Accents go, and other scripts become code points."""
-    letters = unicodedata.normalize("NFKD", text)
+    letters = unicodedata.normalize("NFKD", text.replace("ß", "ss"))
     spelt = (
         c if c.isascii() else f"u{ord(c):04x}" if c.isalnum() else " "
         for c in letters

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tinyevo.data.encoding import INPUT_LIMIT, Input, NumberColumn, Raw
 from tinyevo.export.c_text import comment, index_type
-from tinyevo.export.header import Conversion, Table, raw_value, render_header
+from tinyevo.export.header import Conversion, Table, number_columns, raw_value, render_header
 from tinyevo.model.network import BELL_LIMIT, LINEAR_LIMIT, SIGMOID_LIMIT, Network, RadialUnit
 
 # A float has 24 bits. Values this many scales from zero leave 13 for what tells rows apart.
@@ -54,7 +54,7 @@ class FloatFormat:
 
 def float_header(network: Network, prefix: str) -> str:
     inputs = [network.encoding.inputs[index] for index in network.used_inputs]
-    columns = _number_columns(network)
+    columns = number_columns(network)
     formats = {index: FloatFormat.of(column) for index, column in columns.items()}
     kinds = [node.flat()[0] for node in network.nodes]
     return render_header(
@@ -73,23 +73,20 @@ def float_header(network: Network, prefix: str) -> str:
 
 
 def adjusted_columns(network: Network) -> list[tuple[str, str]]:
-    """Each column whose raw values a float cannot hold, and what to pass instead."""
-    described = [(c, FloatFormat.of(c).describe(c)) for c in _number_columns(network).values()]
+    """Each used column whose raw values a float cannot hold, and what to pass instead."""
+    used = set(network.used_columns)
+    columns = [column for index, column in number_columns(network).items() if index in used]
+    described = [(column, FloatFormat.of(column).describe(column)) for column in columns]
     return [(column.name, words) for column, (words, constants) in described if constants]
 
 
 def float_arguments(network: Network, raw: Raw) -> NDArray[np.float32]:
     """The rows of `x` that a caller who follows the header passes for these raw values."""
     x = np.array(raw, dtype=np.float64)
-    with np.errstate(over="ignore"):
-        for index, column in _number_columns(network).items():
+    with np.errstate(all="ignore"):
+        for index, column in number_columns(network).items():
             x[:, index] = FloatFormat.of(column).convert(x[:, index])
         return x.astype(np.float32)
-
-
-def _number_columns(network: Network) -> dict[int, NumberColumn]:
-    columns = {index: network.encoding.columns[index] for index in network.used_columns}
-    return {index: c for index, c in columns.items() if isinstance(c, NumberColumn)}
 
 
 def _input_table(inputs: list[Input], formats: dict[int, FloatFormat]) -> Table:

@@ -40,10 +40,11 @@ class Table:
     rows: Sequence[dict[str, Any]]
 
     def initializers(self) -> list[tuple[str, str]]:
-        rows = self.rows or [dict.fromkeys(self.types, 0) | {"note": "C has no empty arrays"}]
+        if not self.rows:
+            return [(", ".join("0" for _ in self.types), "C has no empty arrays")]
         return [
             (", ".join(self._literal(row, field) for field in self.types), row["note"])
-            for row in rows
+            for row in self.rows
         ]
 
     def reader(self, field: str) -> str:
@@ -68,6 +69,11 @@ class _Column(NamedTuple):
     categories: dict[str, str]
 
 
+def number_columns(network: Network) -> dict[int, NumberColumn]:
+    columns = enumerate(network.encoding.columns)
+    return {index: column for index, column in columns if isinstance(column, NumberColumn)}
+
+
 def raw_value(column: NumberColumn) -> str:
     return _RAW_VALUES[column.kind]
 
@@ -75,7 +81,10 @@ def raw_value(column: NumberColumn) -> str:
 def render_header(
     template: str, network: Network, prefix: str, conversions: dict[int, Conversion], **context: Any
 ) -> str:
-    """`conversions` has an entry for each used number column, by its index."""
+    """`conversions` has an entry for each number column, by its index.
+
+    Unused columns get their constants too, so that one program compiles with any row of a front.
+    """
     labels = [str(label) for label in network.classes]
     text = _TEMPLATES.get_template(template).render(
         context,
@@ -107,15 +116,13 @@ def _describe_columns(
     category_names = iter(c_text.distinct(joined))
     described = []
     for index, (column, name) in enumerate(zip(columns, names, strict=True)):
-        numbers: dict[str, str] = {}
+        usage, numbers = conversions.get(index, ("", {}))
         if isinstance(column, IgnoredColumn):
             usage = f"unused: {c_text.comment(column.reason)[1:-1]}"
         elif index not in used:
             usage = "unused"
         elif isinstance(column, CategoryColumn):
             usage = f"one of {prefix}_IS_{name}_..., or {prefix}_OTHER"
-        else:
-            usage, numbers = conversions[index]
         categories = {next(category_names): text for text in texts[index]}
         described.append(_Column(c_text.comment(column.name), name, usage, numbers, categories))
     return described

@@ -51,7 +51,7 @@ class _Graph:
         return self("Clip", values, np.float32(low), np.float32(high))
 
     def in_double(self, operator: str, values: str) -> str:
-        """In float, a runtime's vector and scalar code differ in the last bit, which breaks ties."""
+        """In float, a runtime's vector and scalar code can differ by a bit, and break a tie."""
         exact = self(operator, self("Cast", values, to=TensorProto.DOUBLE))
         return self("Cast", exact, to=TensorProto.FLOAT)
 
@@ -93,9 +93,7 @@ def onnx_file(network: Network, name: str) -> bytes:
 
     labels = _labels(network.classes)
     graph("Gather", labels, graph("ArgMax", outputs, axis=1, keepdims=0), output=_LABEL)
-    logits = graph("Cast", outputs, to=TensorProto.DOUBLE)
-    shares = graph("Softmax", graph("Div", logits, np.float64(network.temperature)), axis=1)
-    graph("Cast", shares, to=TensorProto.FLOAT, output=_PROBABILITIES)
+    graph("Softmax", _logits(graph, outputs, network.temperature), axis=1, output=_PROBABILITIES)
 
     declare = helper.make_tensor_value_info
     results = [
@@ -220,7 +218,7 @@ def _distance(graph: _Graph, unit: RadialUnit, values: str, places: dict[int, in
 
 
 def _transfer(graph: _Graph, kind: str, h: str) -> str:
-    """The forms that `Network` states, and not the runtime's Sigmoid and Tanh, which tie elsewhere."""
+    """The forms that `Network` states. A runtime's own Sigmoid and Tanh saturate elsewhere."""
     one = np.float32(1)
     match kind:
         case "logistic" | "tanh":
@@ -236,6 +234,13 @@ def _transfer(graph: _Graph, kind: str, h: str) -> str:
         case "step":
             return graph("Cast", graph("GreaterOrEqual", h, np.float32(0)), to=TensorProto.FLOAT)
     return graph.hold(h, 0 if kind == "relu" else -LINEAR_LIMIT, LINEAR_LIMIT)
+
+
+def _logits(graph: _Graph, outputs: str, temperature: float) -> str:
+    """A lead too small for exp is widened, so that the winner is also the most probable."""
+    behind = graph("Sub", outputs, graph("ReduceMax", outputs, axes=[1]))
+    least_gap = graph("Mul", graph("Sign", behind), np.float32(1e-6))
+    return graph("Min", graph("Div", behind, np.float32(temperature)), least_gap)
 
 
 def _labels(classes: Sequence[Label]) -> NDArray[Any]:

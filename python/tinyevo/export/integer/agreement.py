@@ -61,7 +61,8 @@ def _draw(column: Column, size: int, rng: np.random.Generator) -> NDArray[Any]:
         return rng.integers(2, size=size).astype(np.float64)
     share = rng.random(size)
     anywhere = (1 - share) * column.low + share * column.high
-    # Even draws alone would flatter a column with a long tail, whose rows crowd near the fill
-    # value. So each point is pulled towards that, by the same amount in all its columns.
-    reach = np.linspace(1, 0.3, size) ** 2
-    return (1 - reach) * column.fill + reach * anywhere
+    # Even draws alone would flatter a column with a long tail, whose rows crowd together. So every
+    # other point is drawn around the fill value, in all its columns.
+    spread = min(column.scale, column.high / 4 - column.low / 4)
+    typical = rng.normal(column.fill, spread, size).clip(column.low, column.high)
+    return np.where(np.arange(size) % 2, typical, anywhere)

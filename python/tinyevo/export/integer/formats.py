@@ -15,6 +15,9 @@ MISSING = -(2**15)
 
 # Subtracting a zero point is a chore for the caller, so it has to win at least this many bits.
 _WORTH_A_ZERO_POINT = 3
+# A few wild rows must not take the precision from all others. At most one row in a thousand can
+# lie this many standard deviations out.
+_MOST_SCALES = 32
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,10 @@ class FixedFormat:
         if column.kind == "boolean":
             return cls()
         # In eighths, so that nothing overflows near the largest double.
-        low, high = column.low / 8, column.high / 8
-        span = high - low or column.scale / 8
+        reach = column.scale / 8 * _MOST_SCALES
+        low = max(column.low / 8, column.shift / 8 - reach)
+        high = min(column.high / 8, column.shift / 8 + reach)
+        span = high - low if high > low else column.scale / 8
         middle = (low + high) / 2
         plain = _bits_to_hold(abs(middle) + 1.5 * span) - 3
         # The zero point must fit a C literal, even for a range of a few doubles.
@@ -42,11 +47,11 @@ class FixedFormat:
 
     def exact(self, value: Any) -> Any:
         """The value in this format, before rounding and saturation."""
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             return np.ldexp(value, self.bits) - self.zero
 
     def value(self, integer: int) -> float:
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             return float(np.ldexp(float(integer + self.zero), -self.bits))
 
 

@@ -4,29 +4,25 @@ from typing import Any
 
 from tinyevo.data.encoding import NumberColumn
 from tinyevo.export.c_text import comment, index_type
-from tinyevo.export.header import Conversion, Table, raw_value, render_header
+from tinyevo.export.header import Conversion, Table, number_columns, raw_value, render_header
 from tinyevo.export.integer import program as numbers
 from tinyevo.export.integer.agreement import Agreement
-from tinyevo.export.integer.formats import LARGEST, FixedFormat, column_formats
-from tinyevo.export.integer.program import Program
+from tinyevo.export.integer.formats import LARGEST, FixedFormat
+from tinyevo.export.integer.program import Kind, Program
 from tinyevo.model.network import Network
 
 
 def integer_header(network: Network, program: Program, prefix: str, agreement: Agreement) -> str:
-    steps = program.hidden + program.scores
+    steps = program.hidden if program.linear_scores else program.hidden + program.scores
     kinds = {step.kind for step in steps}
     curves = {"tanh" if kind == "logistic" else kind for kind in kinds}
-    conversions = {
-        index: _describe(column, form)
-        for index, form in column_formats(network).items()
-        if isinstance(column := network.encoding.columns[index], NumberColumn)
-    }
+    conversions = {index: _describe(column) for index, column in number_columns(network).items()}
     return render_header(
         "integer.h.j2",
         network,
         prefix,
         conversions,
-        tables={"input": _input_table(program)} | _step_tables(network, program, prefix),
+        tables={"input": _input_table(program)} | _step_tables(network, program, prefix, kinds),
         kinds=sorted(kinds),
         curves={name: curve for name, curve in numbers.CURVES.items() if name in curves},
         program=program,
@@ -37,8 +33,8 @@ def integer_header(network: Network, program: Program, prefix: str, agreement: A
     )
 
 
-def _describe(column: NumberColumn, form: FixedFormat) -> Conversion:
-    words = raw_value(column)
+def _describe(column: NumberColumn) -> Conversion:
+    words, form = raw_value(column), FixedFormat.of(column)
     if column.kind == "boolean":
         return Conversion(words, {})
     constants = {"BITS": str(form.bits)}
@@ -66,7 +62,9 @@ def _input_table(program: Program) -> Table:
     return Table(dict.fromkeys(words, "int16_t") | {"column": column_type}, rows)
 
 
-def _step_tables(network: Network, program: Program, prefix: str) -> dict[str, Table]:
+def _step_tables(
+    network: Network, program: Program, prefix: str, kinds: set[Kind]
+) -> dict[str, Table]:
     slot, labels = len(program.inputs), iter(network.classes)
     nodes: list[dict[str, Any]] = []
     links: list[dict[str, Any]] = []
@@ -82,7 +80,7 @@ def _step_tables(network: Network, program: Program, prefix: str) -> dict[str, T
                 "bias": step.bias,
                 "n_links": len(step.sources),
                 "shift": step.shift,
-                "kind": f"{prefix}_{step.kind.upper()}",
+                "kind": f"{prefix}_{step.kind.upper()}" if step.kind in kinds else 0,
                 "note": name,
             }
         )
@@ -90,10 +88,12 @@ def _step_tables(network: Network, program: Program, prefix: str) -> dict[str, T
             {"weight": weight, "source": source, "note": f"into {name}" if name and not i else ""}
             for i, (source, weight) in enumerate(zip(step.sources, step.weights, strict=True))
         ]
+    if program.by_sign:
+        del nodes[-2]
     types = {"bias": "int32_t", "n_links": index_type(max(node["n_links"] for node in nodes))}
     if any(node["shift"] for node in nodes):
         types["shift"] = "int8_t"
-    if any(step.kind != "linear" for step in program.hidden + program.scores):
+    if kinds:
         types["kind"] = "unsigned char"
     return {
         "node": Table(types, nodes),

@@ -25,22 +25,24 @@ INDICATOR = 2**14
 """An indicator input that is on."""
 ARGUMENT = 2**12
 """1 in the argument of tanh, square and bell."""
-TURN = 2**16
+TURN = 2**15
 """2π in the argument of sine."""
+FARTHEST = round(np.sqrt(BELL_LIMIT / np.log(2)) * ARGUMENT)
+"""The argument past which a bell is held, and tanh has long been one."""
+TANH_TAIL = 5 * ARGUMENT // 2
+"""The argument past which tanh is flat enough for a quarter as many entries."""
 
 
 def _curve(values: NDArray[np.float64]) -> _Integers:
     return np.rint(ONE * values).astype(np.int64)
 
 
-# Each is read with 8 bits between two entries. Tanh goes on until it has rounded to one.
+# Each is read with 8 bits between two entries. A straight line between them is within 5e-4.
 CURVES = {
-    "tanh": _curve(np.tanh(np.arange(97) / 16)),
-    "sine": _curve(np.sin(np.arange(66) * np.pi / 128)),
+    "tanh": _curve(np.tanh(np.r_[0:TANH_TAIL:256, TANH_TAIL : FARTHEST + 1024 : 1024] / ARGUMENT)),
+    "sine": _curve(np.sin(np.arange(34) * np.pi / 64)),
     "bell": _curve(2 ** -(np.arange(17) / 16)),
 }
-TANH_END = 256 * (len(CURVES["tanh"]) - 1) - 1
-MOST_SQUARES = round(BELL_LIMIT / np.log(2) * ARGUMENT**2)
 
 # Outputs that differ by 1e-9 have one score, yet float tells them apart. The nudge that settles
 # such a tie is half the logarithm of the distance from 0 or ±1, in the format of an argument. It
@@ -87,6 +89,17 @@ class Program:
     scores: tuple[Step, ...]
 
     @property
+    def linear_scores(self) -> bool:
+        """Whether the scores are sums as they stand."""
+        return all(step.kind == "linear" and not step.shift for step in self.scores)
+
+    @property
+    def by_sign(self) -> bool:
+        """Whether the sign of one sum chooses between two classes."""
+        first, *others = self.scores
+        return self.linear_scores and len(others) == 1 and not (first.bias or first.sources)
+
+    @property
     def nudged(self) -> bool:
         """Whether scores can saturate, so that equal ones need a nudge."""
         return any(step.kind in ("tanh", "logistic", "bell") for step in self.scores)
@@ -102,13 +115,13 @@ class Program:
                 h += weight * values[source] >> 8
             h = _shift(h, step.shift)
             if step.kind in ("square", "bell"):
-                h = squares = np.minimum(squares + _saturate(h) ** 2, MOST_SQUARES)
+                h = squares = np.minimum(squares + h**2, FARTHEST**2)
             if step.kind == "square":
                 continue
             squares = zeros
             value = _transfer(step.kind, h)
             if index < len(self.hidden):
-                values.append(_saturate(value))
+                values.append(np.minimum(value, LARGEST))
             else:
                 ranks.append((value << 32) + _nudge(step.kind, h))
         return np.argmax(ranks, axis=0)
@@ -117,10 +130,6 @@ class Program:
 def _read(source: IntegerInput, x: _Integers) -> _Integers:
     value = x if source.code is None else INDICATOR * (x == source.code)
     return np.where(x == MISSING, source.fill, value)
-
-
-def _saturate(value: _Integers) -> _Integers:
-    return value.clip(-LARGEST, LARGEST)
 
 
 def _shift(h: _Integers, shift: int) -> _Integers:
@@ -141,7 +150,8 @@ def _transfer(kind: Kind, h: _Integers) -> _Integers:
         case "step":
             return ONE * (h >= 0)
         case "tanh":
-            return np.sign(h) * _look_up("tanh", np.minimum(abs(h), TANH_END))
+            size = np.minimum(abs(h), FARTHEST)
+            return np.sign(h) * _look_up("tanh", np.minimum(size, (size + 3 * TANH_TAIL) >> 2))
         case "logistic":
             return (ONE + _transfer("tanh", h)) >> 1
         case "sine":

@@ -62,8 +62,8 @@ class _Builder:
             if source.code > LARGEST:
                 raise ValueError(f"{source.name!r} is category {source.code}, beyond 16 bits")
             form = FixedFormat(INDICATOR.bit_length() - 1)
-        low, fill, high = (float(form.exact(v)) for v in (source.low, source.fill, source.high))
-        fill = min(max(fill, -LARGEST), LARGEST)
+        landmarks = form.exact([source.low, source.fill, source.high])
+        low, fill, high = landmarks.clip(-LARGEST, LARGEST).tolist()
         margin = (high - low) / 2 if source.code is None else 0
         per_step = 1 / math.ldexp(source.scale, form.bits)
         constant = -float(form.exact(source.shift)) * per_step
@@ -128,7 +128,7 @@ def _common_unit(sums: list[Sum]) -> float:
 def _with_fewest_links(sums: list[Sum]) -> list[Sum]:
     """Taking one output from all leaves the winner as it is, and often saves its links."""
     base = min(
-        [Sum(0, {}), *sums],
+        sums[:1] if len(sums) == 2 else [Sum(0, {}), *sums],
         key=lambda base: sum(
             len(h.terms.keys() | base.terms.keys()) for h in sums if h is not base
         ),

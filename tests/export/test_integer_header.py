@@ -1,0 +1,190 @@
+import re
+
+import numpy as np
+import pytest
+
+from export.host import C99, CPP, SANITIZED, STRICT, build, run, run_headers
+from export.specimens import (
+    MIXED,
+    PLAIN,
+    draw_rows,
+    hard_rows,
+    layered,
+    menagerie,
+    number,
+    odd_networks,
+    sparse_layer,
+    specimen,
+)
+from tinyevo.data.encoding import Encoding, NumberColumn
+from tinyevo.data.schema import learn_encoding
+from tinyevo.export import export_network
+from tinyevo.export.integer.agreement import measure_agreement
+from tinyevo.export.integer.formats import LARGEST, FixedFormat, integer_arguments
+from tinyevo.export.integer.program import Step
+from tinyevo.export.integer.quantising import quantise
+from tinyevo.model.network import Network, Neuron
+
+
+def agreement(network, raw):
+    classes = quantise(network).classify(integer_arguments(network, raw))
+    return np.mean(classes == network.predictor.classify(raw))
+
+
+def assert_twins(networks, folder, n_rows, *build_options):
+    jobs = [
+        (export_network(n, folder / f"{name}.h", integer=True).path, hard_rows(n, n_rows))
+        for name, n in networks.items()
+    ]
+    answers = run_headers(jobs, *build_options)
+    for (name, network), (_, x), (classes, _) in zip(networks.items(), jobs, answers, strict=True):
+        assert np.array_equal(classes, quantise(network).classify(x)), name
+
+
+@pytest.mark.parametrize(("compiler", "flags"), [(C99, SANITIZED), (CPP, ["-O2"])])
+def test_the_c_equals_its_twin_and_never_overflows(tmp_path, compiler, flags):
+    assert_twins(menagerie() | odd_networks(), tmp_path, 2000, compiler, flags)
+
+
+@pytest.mark.parametrize("transfer", ["tanh", "logistic", "sine", "gaussian", "relu", "step"])
+def test_the_c_equals_its_twin_to_the_last_bit(tmp_path, transfer):
+    """Two like neurons compete on nearly equal inputs, so that one bit decides many rows."""
+    encoding = Encoding((number("a"), number("b")))
+    pair = tuple(Neuron(transfer, 0.25, (i,), (0.75,)) for i in range(2))
+    readers = tuple(Neuron("linear", 0.0, (2 + i,), (1.0,)) for i in range(2))
+    networks = [Network(encoding, ("a", "b"), nodes) for nodes in (pair, pair + readers)]
+    every = np.arange(-LARGEST + 1, LARGEST, dtype=np.int16)
+    x = np.vstack([np.column_stack([every, every + step]) for step in (-1, 1)])
+    paths = [export_network(n, tmp_path / f"n{i}.h", integer=True) for i, n in enumerate(networks)]
+    answers = run_headers([(written.path, x) for written in paths], C99, [])
+    for network, (classes, _) in zip(networks, answers, strict=True):
+        assert np.array_equal(classes, quantise(network).classify(x))
+        assert classes.any()
+
+
+def test_indices_do_not_wrap_and_long_sums_fit(tmp_path):
+    wide = Encoding(tuple(number(f"x{i}") for i in range(600)))
+    level = tuple(Neuron("linear", 0.0, tuple(range(600)), (w,) * 600) for w in (1.0, -1.0))
+    networks = {"large": specimen(layered, encoding=wide), "level": Network(wide, (0, 1), level)}
+    assert_twins(networks, tmp_path, 50)
+    extremes = np.int16([[LARGEST] * 600, [-LARGEST] * 600])
+    assert run_headers([(tmp_path / "level.h", extremes)])[0][0].tolist() == [0, 1]
+
+
+def test_a_step_that_could_overflow_cannot_be_made():
+    with pytest.raises(OverflowError):
+        Step("linear", 0, tuple(range(513)), (LARGEST,) * 513, 0)
+
+
+def test_every_shape_of_network_keeps_its_answers():
+    for name, network in (menagerie(range(6)) | odd_networks()).items():
+        assert agreement(network, draw_rows(network.encoding, 2000)) >= 0.997, name
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_tails_and_rows_beyond_the_training_range_keep_their_answers(seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.lognormal(0, 2, (5200, 3)), rng.standard_t(2, (5200, 3))])
+    network = specimen(sparse_layer, seed, learn_encoding(X[:200], "standard"))
+    assert agreement(network, X[200:]) >= 0.995
+
+
+def test_one_wild_row_does_not_take_the_precision():
+    wild = NumberColumn("x", 0.0, 1.0, 0.0, -3.0, 3000.0)
+    assert FixedFormat.of(wild).bits == 8
+
+
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [(0, 1), (4.3, 7.9), (1.7e9, 1.7e9 + 60), (-1.7e308, 1.7e308), (0, 1e-310), (1, 1 + 1e-14)],
+)
+def test_a_format_has_room_and_precision(low, high):
+    middle, half = low / 2 + high / 2, high / 2 - low / 2
+    form = FixedFormat.of(NumberColumn("x", middle, half / 2, middle, low, high))
+    start, end = form.exact([low, high])
+    assert end - start >= 2**11
+    assert 2 * start - end >= -LARGEST and 2 * end - start <= LARGEST
+    assert abs(form.zero) < 2**63
+
+
+def test_a_caller_who_follows_the_header_gets_the_models_class(tmp_path):
+    network = specimen(sparse_layer, 1, MIXED)
+    header = export_network(network, tmp_path / "m.h", integer=True).path
+    raw = draw_rows(MIXED, 200)
+    raw[0, 1] = 1e5  # saturates
+    names = [
+        "SERIAL",
+        "TEMPERATURE",
+        "COLOUR",
+        "OPEN",
+        "WHEN",
+        "LATITUDE",
+        "HUGE",
+        "TINY",
+        "HUGE_AND_FAR",
+    ]
+    main = "double raw[m_N_COLUMNS]; int16_t x[m_N_COLUMNS];\n"
+    main += "double ldexp(double, int); long lrint(double);\n"
+    main += "while (fread(raw, sizeof raw, 1, stdin)) {\n"
+    for name in names:
+        value, text = f"raw[m_COLUMN_{name}]", header.read_text()
+        scaled = f"ldexp({value}, m_BITS_{name})" if f"m_BITS_{name} " in text else value
+        scaled += f" - m_ZERO_{name}" if f"m_ZERO_{name} " in text else ""
+        main += f"x[m_COLUMN_{name}] = {value} != {value} ? m_MISSING "
+        main += f": m_saturate((int32_t)lrint({scaled}));\n"
+    main += "putchar(m_predict(x)); }"
+    classes = list(run([build([header], main)], raw.tobytes()))
+    assert classes == network.predictor.classify(raw).tolist()
+
+
+def test_there_is_no_floating_point(tmp_path):
+    header = export_network(menagerie()["dense_graph_1"], tmp_path / "m.h", integer=True).path
+    code = re.sub(r"(?s)/\*.*?\*/", "", header.read_text())
+    assert not re.search(r"float|double|math\.h|\d\.\d", code)
+    run([*C99, *STRICT, "-fsyntax-only", header])
+
+
+def test_only_the_functions_in_use_are_written(tmp_path):
+    text = export_network(specimen(layered), tmp_path / "m.h", integer=True).path.read_text()
+    assert "m_tanh(" in text and "m_sine(" not in text and "m_bell(" not in text
+
+
+def test_scaling_and_linear_neurons_are_folded_away():
+    chain = [Neuron("linear", 0.5, (i, i + 1), (2.0, -1.5)) for i in range(4, 12)]
+    program = quantise(Network(PLAIN, ("a", "b"), tuple(chain)))
+    assert program.hidden == () and program.by_sign
+    assert [source.column for source in program.inputs] == [4, 5]
+
+
+def test_the_export_says_what_it_measured_on(tmp_path):
+    network, path = specimen(layered), tmp_path / "m.h"
+    drawn = export_network(network, path, integer=True)
+    assert "10,000 points drawn within the training ranges" in str(drawn)
+    X = draw_rows(PLAIN, 5000)
+    given = export_network(network, path, integer=True, X=X)
+    assert given.agreement == agreement(network, X)
+    assert "5,000 rows given" in str(given) and "5,000 rows given" in path.read_text()
+
+
+def test_agreement_below_98_percent_is_refused_and_the_old_file_stays(tmp_path):
+    nodes = (Neuron("linear", 0.0, (), ()), Neuron("linear", 0.0, (0,), (1.0,)))
+    network, path = Network(Encoding((number("x"),)), ("a", "b"), nodes), tmp_path / "m.h"
+
+    def rows(n_too_fine):
+        return np.repeat([[1e-6], [1.0]], [n_too_fine, 100 - n_too_fine], axis=0)
+
+    assert export_network(network, path, integer=True, X=rows(2)).agreement == 0.98
+    before = path.read_text()
+    with pytest.raises(ValueError, match="only 97% of the 100 rows given"):
+        export_network(network, path, integer=True, X=rows(3))
+    assert path.read_text() == before
+
+
+def test_drawn_points_catch_a_network_that_integers_cannot_hold():
+    network = Network(PLAIN, ("a", "b"), tuple(Neuron("sine", 0.0, (i,), (1e5,)) for i in (0, 1)))
+    assert measure_agreement(network, quantise(network)).fraction < 0.7
+
+
+def test_an_empty_table_checks_nothing_and_is_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"no rows|0 sample"):
+        export_network(specimen(layered), tmp_path / "m.h", integer=True, X=np.empty((0, 6)))
