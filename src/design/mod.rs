@@ -2,6 +2,7 @@
 
 pub mod de_net;
 pub mod driver;
+pub mod emorbfn;
 pub mod team;
 
 use serde::Serialize;

@@ -1,4 +1,5 @@
 //! Optimisers. They propose and are told scores, and know nothing of networks or data.
 
 pub mod de;
+pub mod nsga2;
 pub mod random;

@@ -26,21 +26,29 @@ impl<'a> Values<'a> {
     }
 }
 
-/// bias + Σ weight · source
+/// bias + Σ weight · plane
 #[inline(always)]
-pub fn weighted_sum<S: Simd>(
+pub fn weighted_sum<'a, S: Simd>(
     simd: S,
     bias: f32,
-    links: impl Iterator<Item = Link>,
-    values: Values,
+    terms: impl Iterator<Item = (f32, &'a Plane)>,
 ) -> Sums<S> {
     let mut sums = [splat(simd, bias); DEPTH];
-    for link in links {
-        for (sum, line) in sums.iter_mut().zip(values.plane(link.source)) {
-            *sum = line.load(simd).mul_add_precise(link.value, *sum);
+    for (weight, plane) in terms {
+        for (sum, line) in sums.iter_mut().zip(plane) {
+            *sum = line.load(simd).mul_add_precise(weight, *sum);
         }
     }
     sums
+}
+
+/// `total` plus the products of `factors` and `plane`, lane by lane.
+#[inline(always)]
+pub fn dot<S: Simd>(factors: &Sums<S>, plane: &Plane, mut total: Floats<S>) -> Floats<S> {
+    for (factor, line) in factors.iter().zip(plane) {
+        total = factor.mul_add_precise(line.load(total.simd), total);
+    }
+    total
 }
 
 /// ‖sources − centre‖² / radius²
@@ -65,7 +73,8 @@ impl Node {
     pub fn evaluate<S: Simd>(&self, simd: S, values: Values, plane: &mut Plane) -> Sums<S> {
         match self.kind {
             Kind::Neuron(transfer) => {
-                let sums = weighted_sum(simd, self.constant, self.links.iter().copied(), values);
+                let terms = self.links.iter().map(|link| (link.value, values.plane(link.source)));
+                let sums = weighted_sum(simd, self.constant, terms);
                 transfer.apply(sums, plane);
                 sums
             }

@@ -11,8 +11,10 @@ use super::table::with_table;
 use super::{FlatNode, count, flatten, optional_count};
 use crate::design::de_net::{self, DeNet};
 use crate::design::driver::{self, Host, Options, Record};
+use crate::design::emorbfn::{self, Emorbfn};
 use crate::error::{Error, Result};
 use crate::evolve::de;
+use crate::network::readout::Solver;
 use crate::network::rows;
 use crate::simd::chosen_level;
 
@@ -135,6 +137,33 @@ impl Search {
             max_hidden: optional_count("max_hidden", max_hidden)?,
         };
         Ok(Self(driver::Search::new(DeNet::new(rows.take()?, seed, settings)?)))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (rows, seed, *, population_size, elitism, equivalence, min_units, max_units, solver, crossover, mutation))]
+    fn emorbfn(
+        rows: &mut Rows,
+        seed: u64,
+        population_size: Option<i64>,
+        elitism: bool,
+        equivalence: &str,
+        min_units: Option<i64>,
+        max_units: Option<i64>,
+        solver: &str,
+        crossover: f64,
+        mutation: f64,
+    ) -> PyResult<Self> {
+        let settings = emorbfn::Settings {
+            population_size: optional_count("population_size", population_size)?,
+            elitism,
+            equivalence: emorbfn::Equivalence::parse(equivalence)?,
+            min_units: optional_count("min_units", min_units)?,
+            max_units: optional_count("max_units", max_units)?,
+            solver: Solver::parse(solver)?,
+            crossover,
+            mutation,
+        };
+        Ok(Self(driver::Search::new(Emorbfn::new(rows.take()?, seed, settings)?)))
     }
 
     fn restore(&mut self, state: &[u8]) -> PyResult<()> {

@@ -148,7 +148,7 @@ impl Judge {
 
     #[inline(always)]
     fn prepare<'a>(&self, genes: &[f32], scratch: &'a mut Scratch) -> &'a mut Scratch {
-        scratch.planes.resize_with(self.layout.n_nodes(), Plane::default);
+        scratch.planes.resize_with(self.layout.n_neurons(), Plane::default);
         self.layout.decode(genes, &mut scratch.decoded);
         scratch
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::network::forward::{Values, weighted_sum};
+use crate::network::forward::weighted_sum;
 use crate::network::rows::Plane;
 use crate::network::{Kind, Link, Network, Node, Transfer};
 use crate::simd::*;
@@ -46,19 +46,18 @@ pub struct Decoded {
 }
 
 struct LiveNeuron {
-    node: usize,
+    index: usize,
     transfer: Transfer,
     bias: f32,
     gates: Range<usize>,
-    weights: Range<usize>,
+    first_weight: usize,
 }
 
-/// A neuron's open links, read straight from its gates and genes.
-struct OpenLinks<'a> {
+/// The sources of a neuron's open gates.
+struct OpenGates<'a> {
     open: u32,
     first_source: usize,
     later_gates: std::slice::Iter<'a, u32>,
-    weights: &'a [f32],
 }
 
 /// The nearest integer. Adding a half instead would lose the odd numbers above 2²³.
@@ -90,8 +89,12 @@ impl Layout {
         self.starts[self.n_nodes()]
     }
 
+    pub fn n_neurons(&self) -> usize {
+        self.n_neurons
+    }
+
     /// Hidden neurons and outputs.
-    pub fn n_nodes(&self) -> usize {
+    fn n_nodes(&self) -> usize {
         self.n_neurons - self.n_inputs
     }
 
@@ -124,9 +127,9 @@ impl Layout {
             }
             let node = neuron - self.n_inputs;
             let (start, end) = (self.starts[node], self.starts[node + 1]);
-            let weights = end - 2 - neuron..end - 2;
+            let first_weight = end - 2 - neuron;
             let first_gate = gates.len();
-            for (index, &gene) in genes[start..weights.start].iter().enumerate() {
+            for (index, &gene) in genes[start..first_weight].iter().enumerate() {
                 let from_the_left = round(gene).reverse_bits() >> (32 - self.n_gates(index));
                 let n_earlier = (neuron - index * GATES_PER_GENE).min(GATES_PER_GENE);
                 let open = from_the_left & ((1 << n_earlier) - 1);
@@ -134,16 +137,16 @@ impl Layout {
                 gates.push(open);
             }
             live.push(LiveNeuron {
-                node,
+                index: neuron,
                 transfer: TRANSFERS[round(genes[end - 1]) as usize - 1],
                 bias: genes[end - 2],
                 gates: first_gate..gates.len(),
-                weights,
+                first_weight,
             });
         }
     }
 
-    /// The outputs for a block, from decoded genes. `planes` has one plane for each node.
+    /// The outputs for a block, from decoded genes. `planes` has one plane for each neuron.
     #[inline(always)]
     pub fn forward<'a, S: Simd>(
         &self,
@@ -153,12 +156,16 @@ impl Layout {
         inputs: &[Plane],
         planes: &'a mut [Plane],
     ) -> &'a [Plane] {
+        // These networks read most inputs many times, so one copy is cheaper than choosing, link
+        // by link, between two places.
+        planes[..self.n_inputs].copy_from_slice(inputs);
         for neuron in decoded.live.iter().rev() {
-            let values = Values { inputs, nodes: planes };
-            let sums = weighted_sum(simd, neuron.bias, decoded.links(neuron, genes), values);
-            neuron.transfer.apply(sums, &mut planes[neuron.node]);
+            let (earlier, rest) = planes.split_at_mut(neuron.index);
+            let weights = &genes[neuron.first_weight..][..earlier.len()];
+            let terms = decoded.sources(neuron).map(|source| (weights[source], &earlier[source]));
+            neuron.transfer.apply(weighted_sum(simd, neuron.bias, terms), &mut rest[0]);
         }
-        &planes[self.n_nodes() - self.n_outputs..]
+        &planes[self.n_neurons - self.n_outputs..]
     }
 
     /// The network that the genes hold, without its dead neurons.
@@ -167,10 +174,11 @@ impl Layout {
         self.decode(genes, &mut decoded);
         let mut nodes = vec![Node::linear(0.0, Vec::new()); self.n_nodes()];
         for neuron in &decoded.live {
-            nodes[neuron.node] = Node {
+            let link = |source| Link::new(source, genes[neuron.first_weight + source]);
+            nodes[neuron.index - self.n_inputs] = Node {
                 kind: Kind::Neuron(neuron.transfer),
                 constant: neuron.bias,
-                links: decoded.links(neuron, genes).collect(),
+                links: decoded.sources(neuron).map(link).collect(),
             };
         }
         let mut network = Network { n_inputs: self.n_inputs, n_outputs: self.n_outputs, nodes };
@@ -181,28 +189,23 @@ impl Layout {
 
 impl Decoded {
     #[inline(always)]
-    fn links<'a>(&'a self, neuron: &LiveNeuron, genes: &'a [f32]) -> OpenLinks<'a> {
+    fn sources(&self, neuron: &LiveNeuron) -> OpenGates<'_> {
         let gates = &self.gates[neuron.gates.clone()];
-        OpenLinks {
-            open: gates[0],
-            first_source: 0,
-            later_gates: gates[1..].iter(),
-            weights: &genes[neuron.weights.clone()],
-        }
+        OpenGates { open: gates[0], first_source: 0, later_gates: gates[1..].iter() }
     }
 }
 
-impl Iterator for OpenLinks<'_> {
-    type Item = Link;
+impl Iterator for OpenGates<'_> {
+    type Item = usize;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Link> {
+    fn next(&mut self) -> Option<usize> {
         while self.open == 0 {
             self.open = *self.later_gates.next()?;
             self.first_source += GATES_PER_GENE;
         }
         let source = self.first_source + self.open.trailing_zeros() as usize;
         self.open &= self.open - 1;
-        Some(Link::new(source, self.weights[source]))
+        Some(source)
     }
 }
