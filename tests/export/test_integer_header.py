@@ -13,6 +13,7 @@ from export.specimens import (
     menagerie,
     number,
     odd_networks,
+    radial,
     sparse_layer,
     specimen,
 )
@@ -87,6 +88,13 @@ def test_long_tails_and_rows_beyond_the_training_range_keep_their_answers(seed):
     X = np.column_stack([rng.lognormal(0, 2, (5200, 3)), rng.standard_t(2, (5200, 3))])
     network = specimen(sparse_layer, seed, learn_encoding(X[:200], "standard"))
     assert agreement(network, X[200:]) >= 0.995
+
+
+def test_rows_far_from_every_centre_keep_their_class():
+    network = specimen(radial)
+    far = 3 * draw_rows(PLAIN, 2000) - 2 * np.array([column.shift for column in PLAIN.columns])
+    assert np.mean(abs(network.predictor.outputs(far)).max(axis=1) < 1e-5) > 0.1
+    assert agreement(network, far) >= 0.99
 
 
 def test_one_wild_row_does_not_take_the_precision():

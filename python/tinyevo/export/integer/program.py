@@ -5,6 +5,7 @@ Values are int16: first the inputs, then one for each hidden step. A step adds
 The last steps give the classes' scores.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -104,27 +105,50 @@ class Program:
         """Whether scores can saturate, so that equal ones need a nudge."""
         return any(step.kind in ("tanh", "logistic", "bell") for step in self.scores)
 
+    @property
+    def relative(self) -> bool:
+        """Whether the scores are in proportion to one layer of bells, as EMORBFN's are.
+
+        The bells can then be scaled up together, and a row far from every centre keeps its class.
+        """
+        first_unit = len(self.inputs)
+        return (
+            self.linear_scores
+            and {step.kind for step in self.hidden} - {"square"} == {"bell"}
+            and all(source < first_unit for step in self.hidden for source in step.sources)
+            and all(source >= first_unit for step in self.scores for source in step.sources)
+            and not any(step.bias for step in self.scores)
+        )
+
     def classify(self, x: NDArray[np.int16]) -> NDArray[np.intp]:
         """What the header's `predict` returns for each row."""
         values = [_read(source, x[:, source.column].astype(np.int64)) for source in self.inputs]
-        ranks = []
-        squares = zeros = np.zeros(len(x), dtype=np.int64)
-        for index, step in enumerate(self.hidden + self.scores):
-            h = zeros + step.bias
-            for source, weight in zip(step.sources, step.weights, strict=True):
-                h += weight * values[source] >> 8
-            h = _shift(h, step.shift)
-            if step.kind in ("square", "bell"):
-                h = squares = np.minimum(squares + h**2, FARTHEST**2)
-            if step.kind == "square":
-                continue
+        hidden = _arguments(self.hidden, values, len(x))
+        if self.relative:
+            squares = np.array([h for _, h in hidden])
+            shared_halvings = squares.min(axis=0) >> 24 << 24
+            hidden = (("bell", h - shared_halvings) for h in squares)
+        for kind, h in hidden:
+            values.append(np.minimum(_transfer(kind, h), LARGEST))
+        scores = _arguments(self.scores, values, len(x))
+        return np.argmax([(_transfer(kind, h) << 32) + _nudge(kind, h) for kind, h in scores], 0)
+
+
+def _arguments(
+    steps: tuple[Step, ...], values: list[_Integers], n_rows: int
+) -> Iterator[tuple[Kind, _Integers]]:
+    """What each function is applied to, in turn, so that `values` may grow in between."""
+    squares = zeros = np.zeros(n_rows, dtype=np.int64)
+    for step in steps:
+        h = zeros + step.bias
+        for source, weight in zip(step.sources, step.weights, strict=True):
+            h += weight * values[source] >> 8
+        h = _shift(h, step.shift)
+        if step.kind in ("square", "bell"):
+            h = squares = np.minimum(squares + h**2, FARTHEST**2)
+        if step.kind != "square":
             squares = zeros
-            value = _transfer(step.kind, h)
-            if index < len(self.hidden):
-                values.append(np.minimum(value, LARGEST))
-            else:
-                ranks.append((value << 32) + _nudge(step.kind, h))
-        return np.argmax(ranks, axis=0)
+            yield step.kind, h
 
 
 def _read(source: IntegerInput, x: _Integers) -> _Integers:
