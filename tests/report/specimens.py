@@ -1,6 +1,7 @@
 """Networks of every shape that the estimators give, with random weights, and rows for them."""
 
 import numpy as np
+import pandas as pd
 
 from tinyevo.data.encoding import CategoryColumn, Encoding, IgnoredColumn, Indicator, NumberColumn
 from tinyevo.model.model import Candidate, Model
@@ -47,7 +48,7 @@ def mixed():
             number("when", 1_712_345_678.9, 41.7, "date"),
             number("index", 1.51837, 0.00303),
             number("debt", -7.3e15, 2.1e9),
-            number("trace", 3e-200, 1e-200),
+            number("trace", 3e-100, 1e-100),
             NumberColumn("open", 0.4, 0.49, 0.0, 0.0, 1.0, "boolean"),
         )
     )
@@ -178,3 +179,24 @@ def front(encoding, classes=("low", "mid", "high"), sizes=range(6), **fields):
         "mean_fitness": [0.9, 0.6, 0.4, 0.3],
     }
     return Model("TinyNetClassifier", {}, candidates, len(networks) // 2, history, **fields)
+
+
+def table(encoding, raw):
+    """The frame whose raw values these are."""
+    columns = {}
+    for column, values in zip(encoding.columns, raw.T, strict=True):
+        if isinstance(column, CategoryColumn):
+            values = [None if np.isnan(code) else column.categories[int(code)] for code in values]
+        elif isinstance(column, NumberColumn) and column.kind == "date":
+            values = pd.to_datetime(values, unit="s")
+        columns[column.name] = values
+    return pd.DataFrame(columns)
+
+
+def labelled_table(network, n=120, noise=0.1):
+    """Rows labelled as the network would, but for a share that are labelled at random."""
+    raw = raw_rows(network.encoding, n)
+    answers = network.predictor.classify(raw)
+    rng = np.random.default_rng(1)
+    answers = np.where(rng.random(n) < noise, rng.integers(len(network.classes), size=n), answers)
+    return table(network.encoding, raw), [network.classes[index] for index in answers]

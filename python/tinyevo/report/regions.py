@@ -173,7 +173,7 @@ def _deepest(inside: NDArray[np.bool_]) -> tuple[int, int]:
 def _scatter(ax: Axes, network: Network, sample: Sample, pair: list[int]) -> None:
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(sample.raw))[:_MOST_POINTS]
-    points = sample.raw[np.ix_(rows, pair)].astype(np.float64)
+    points = sample.raw[rows][:, pair].astype(np.float64)
     for position, column in enumerate(pair):
         if _levels(network.encoding.columns[column]):
             points[:, position] += rng.uniform(-0.3, 0.3, len(rows))

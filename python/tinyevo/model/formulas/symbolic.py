@@ -96,8 +96,10 @@ class _Builder:
             case "linear":
                 return total
             case "logistic":
-                falling = sympy.exp(self._times(-1, total), evaluate=False)
-                return sympy.Pow(sympy.Add(1, falling, evaluate=False), -1, evaluate=False)
+                return self._logistic(total, 1)
+            case "tanh" if self._nests(equation):
+                # SymPy can take minutes to print or substitute into a tanh of other functions.
+                return sympy.Add(self._times(2, self._logistic(total, 2)), -1, evaluate=False)
             case "gaussian":
                 return sympy.exp(self._times(-1, self._square(total)), evaluate=False)
             case "step":
@@ -106,6 +108,13 @@ class _Builder:
                 return sympy.Max(0, total, evaluate=False)
         function = {"tanh": sympy.tanh, "sine": sympy.sin, "exp": sympy.exp}[equation.function]
         return function(total, evaluate=False)
+
+    def _nests(self, equation: Equation) -> bool:
+        return any(not self.values[variable_of(factor)].is_Symbol for _, factor in equation.terms)
+
+    def _logistic(self, value: Any, steepness: int) -> Any:
+        falling = self._sympy.exp(self._times(-steepness, value), evaluate=False)
+        return self._sympy.Pow(self._sympy.Add(1, falling, evaluate=False), -1, evaluate=False)
 
     def _factor(self, factor: Factor) -> Any:
         match factor:
@@ -126,6 +135,6 @@ class _Builder:
         return self._sympy.Mul(self._number(coefficient), value, evaluate=False)
 
     def _number(self, value: float) -> Any:
-        if value in (-1, 0, 1):
+        if value in (-2, -1, 0, 1, 2):
             return self._sympy.Integer(int(value))
         return self._sympy.Float(number(value))

@@ -137,7 +137,7 @@ class _Painter:
                 route = self._route(edge.source, min(shared_to[edge.source], end - 1), end - 1)
                 points = route + _swerve(route[-1], (self._enter(end), self._y(edge.target)))
             share = self._share(edge)
-            thickest = 3.6 if len(self.edges) <= 40 else 2.8
+            thickest = 1.7 if edge.sign == "radial" else 3.6 if len(self.edges) <= 40 else 2.8
             scene.curves.append(
                 Curve(
                     points,
