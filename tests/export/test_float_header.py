@@ -63,7 +63,7 @@ def test_a_timestamp_is_told_to_the_second_with_the_stated_offset(tmp_path):
     assert run([build([written.path], main)]).split() == [b"early", b"early", b"late", b"late"]
 
 
-@pytest.mark.parametrize(("mean", "spread"), [(2005, 9), (1013, 5), (0, 1e-12), (1e20, 1e19)])
+@pytest.mark.parametrize(("mean", "spread"), [(2005, 9), (101325, 40), (0, 1e-12), (1e20, 1e19)])
 def test_ordinary_columns_are_passed_as_they_are(mean, spread):
     assert FloatFormat.of(number("x", mean, spread)) == FloatFormat(offset=0, unit=1)
 

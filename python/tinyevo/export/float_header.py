@@ -12,8 +12,8 @@ from tinyevo.export.c_text import comment, index_type
 from tinyevo.export.header import Conversion, Table, number_columns, raw_value, render_header
 from tinyevo.model.network import BELL_LIMIT, LINEAR_LIMIT, SIGMOID_LIMIT, Network, RadialUnit
 
-# A float has 24 bits. Values this many scales from zero leave 13 for what tells rows apart.
-_FARTHEST = 2.0**11
+# A float has 24 bits. Values this many scales from zero leave 12 for what tells rows apart.
+_FARTHEST = 2.0**12
 _SMALLEST, _LARGEST = 1e-30, 1e30
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
