@@ -41,11 +41,7 @@ def _app() -> typer.Typer:
     )
     app.callback()(_options)
     for name in _COMMANDS:
-        try:
-            module = import_module(f"tinyevo.cli.{name}")
-        except ModuleNotFoundError:
-            continue
-        app.command(name)(getattr(module, name))
+        app.command(name)(getattr(import_module(f"tinyevo.cli.{name}"), name))
     return app
 
 

@@ -23,8 +23,6 @@ ClassWeight: TypeAlias = dict[Any, float] | str | None
 Design: TypeAlias = tuple[tuple[Node, ...], dict[str, float]]
 """A network's nodes, and the scores that its method gave it."""
 
-_COUNTS = ("generation", "epoch", "n_evaluations")
-
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A subclass stores its parameters, and in `_train` finds networks and calls `_keep`."""
@@ -74,8 +72,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     @property
     def history_(self) -> pd.DataFrame:
         """The course of the fit, one row a generation or an epoch."""
-        history = pd.DataFrame(self._fitted().history)
-        return history.astype({name: np.int64 for name in _COUNTS if name in history})
+        return pd.DataFrame(self._fitted().history)
 
     @abstractmethod
     def _train(self, data: TrainingSet, seed: int) -> None:
@@ -90,7 +87,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     ) -> Self:
         # A fit that fails must not leave an earlier one to pass for its result.
         for name in ("model_", "classes_", "n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         seed = draw_seed(self.random_state)
         self._train(
             prepare(X, y, sample_weight, self.class_weight, self._scaling, X_val, y_val), seed

@@ -36,7 +36,7 @@ class DENetClassifier(SearchClassifier):
     weight_bound : float
         Weights and biases stay within ± this.
     max_hidden : int or None
-        Hidden neurons in the genome. None gives half of inputs plus classes.
+        A cap on the genome's hidden neurons, which are half as many as inputs and classes.
 
     Attributes
     ----------

@@ -46,6 +46,8 @@ class SearchClassifier(NetworkClassifier):
     def _train(self, data: TrainingSet, seed: int) -> None:
         max_generations = check_count("max_generations", self.max_generations, optional=True)
         max_time = None if self.max_time is None else check_number("max_time", self.max_time)
+        if max_time is not None and not max_time >= 0:
+            raise ValueError(f"max_time must be None, or 0 or more seconds; got {self.max_time!r}")
         if self.callback is not None and not callable(self.callback):
             raise ValueError(f"callback must be a function or None; got {self.callback!r}")
         threads = count_threads(self.n_jobs)

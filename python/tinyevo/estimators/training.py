@@ -1,6 +1,7 @@
 """From what the user passes to `fit` to checked, numbered and weighted rows."""
 
 import secrets
+import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -11,10 +12,13 @@ from numpy.typing import NDArray
 from tinyevo import _core
 from tinyevo.data.encoding import Encoding, Raw
 from tinyevo.data.frames import as_table
+from tinyevo.data.messages import TableWarning, listed
 from tinyevo.data.schema import Scaling, learn_encoding
 from tinyevo.estimators.labels import as_labels, as_weights, number_labels
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+_NEGLIGIBLE = 0.001
 
 
 @dataclass(frozen=True)
@@ -71,15 +75,13 @@ def prepare(
     """
     if (X_val is None) != (y_val is None):
         raise ValueError("give both X_val and y_val, or neither")
-    X = as_table(X)
-    n_rows = X.shape[0]
-    if n_rows == 0:
-        raise ValueError(f"X has no rows; got shape {X.shape}")
+    X = _with_rows(X, "X")
+    n_rows = len(X)
     values = as_labels(y, n_rows)
     weights = as_weights(sample_weight, n_rows)
     if X_val is not None:
-        X_val = as_table(X_val)
-        extra = as_labels(y_val, X_val.shape[0], "y_val")
+        X_val = _with_rows(X_val, "X_val")
+        extra = as_labels(y_val, len(X_val), "y_val")
         same_kind = extra.dtype.kind == values.dtype.kind
         numbers = {extra.dtype.kind, values.dtype.kind} <= set("biuf")
         values = np.concatenate([values, extra], dtype=None if same_kind or numbers else object)
@@ -90,13 +92,14 @@ def prepare(
     kept = weights > 0
     _check_two_classes(classes, labels[:n_rows][kept[:n_rows]])
 
-    all_kept = kept.all()
-    encoding = learn_encoding(X, scaling, None if all_kept else np.flatnonzero(kept[:n_rows]))
+    encoding = learn_encoding(X, scaling, None if kept.all() else np.flatnonzero(kept[:n_rows]))
+    if weights.min() < weights.max():
+        kept &= _classes_that_count(classes, labels, weights, weights[:n_rows].mean())[labels]
     raw = encoding.raw(X)
     if X_val is not None:
         raw = np.concatenate([raw, encoding.raw(X_val)])
-    if not all_kept:
-        raw, labels, weights = raw[kept], labels[kept], weights[kept]
+    if not kept.all():
+        raw, labels, weights = raw.compress(kept, axis=0), labels[kept], weights[kept]
     name = getattr(y, "name", None)
     target = name if isinstance(name, str) and name else None
     return TrainingSet(encoding, raw, classes, labels, weights, int(kept[n_rows:].sum()), target)
@@ -114,6 +117,13 @@ def draw_seed(random_state: RandomState) -> int:
         "random_state must be None, a whole number from 0 to 2**64 - 1, or a NumPy generator; "
         f"got {random_state!r}"
     )
+
+
+def _with_rows(X: Any, name: str) -> Any:
+    table = as_table(X)
+    if len(table) == 0:
+        raise ValueError(f"{name} has no rows; got shape {table.shape}")
+    return table
 
 
 def _class_weights(
@@ -138,6 +148,26 @@ def _class_weights(
     if unknown and any(label not in class_weight for label in known):
         raise ValueError(f"class_weight names {unknown[0]!r}, which is not among {known}")
     return as_weights([class_weight.get(label, 1) for label in known], len(known), "class_weight")
+
+
+def _classes_that_count(
+    classes: NDArray[Any], labels: NDArray[np.uint32], weights: NDArray[np.float64], average: float
+) -> NDArray[np.bool_]:
+    """False for a class that, all told, weighs next to nothing beside one average row.
+
+    A search that has the other rows right would go on to carve out room for such a class, at a
+    risk to new rows that is far above anything it could gain.
+    """
+    totals = np.bincount(labels, weights, len(classes))
+    counts = totals >= _NEGLIGIBLE * average
+    if light := classes[~counts & (totals > 0)].tolist():
+        warnings.warn(
+            f"Left out the rows of {listed(light)}: together they weigh less than {_NEGLIGIBLE} of "
+            "an average row.",
+            TableWarning,
+            stacklevel=5,
+        )
+    return counts
 
 
 def _check_two_classes(classes: NDArray[Any], labels: NDArray[np.uint32]) -> None:

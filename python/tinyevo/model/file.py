@@ -55,7 +55,7 @@ class _Document(msgspec.Struct, forbid_unknown_fields=True):
     chosen: int
     front: Annotated[list[_Row], msgspec.Meta(min_length=1, max_length=MAX_FRONT_ROWS)]
     notes: dict[str, Any]
-    history: dict[str, list[float | None]]
+    history: dict[str, list[Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)] | float | None]]
 
 
 def save_model(model: Model, path: AnyPath) -> None:
