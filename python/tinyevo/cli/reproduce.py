@@ -1,7 +1,7 @@
 """`tinyevo reproduce`: repeat a paper's experiments."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,10 +29,9 @@ def reproduce(
     from tinyevo.studies.papers import garro2012, lopez2010
     from tinyevo.studies.papers.data import load_sets
 
+    how: dict[str, Any] = {"n_jobs": jobs, "scheduler": scheduler, "verbose": True}
     if paper == "garro2012":
-        sets = load_sets(garro2012.SETS, data)
-        summary = garro2012.reproduce(sets, output, sensitivity, n_jobs=jobs, scheduler=scheduler)
+        summary = garro2012.reproduce(load_sets(garro2012.SETS, data), output, sensitivity, **how)
     else:
-        sets = load_sets(lopez2010.SETS, data)
-        summary = lopez2010.reproduce(sets, output, n_jobs=jobs, scheduler=scheduler)
+        summary = lopez2010.reproduce(load_sets(lopez2010.SETS, data), output, **how)
     conclude(summary, output)

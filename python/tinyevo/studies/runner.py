@@ -1,0 +1,41 @@
+"""Running what is left of a study."""
+
+from contextlib import closing
+from pathlib import Path
+
+from tinyevo.estimators.progress import progress_bar
+from tinyevo.model.atomic import AnyPath
+from tinyevo.studies.backends import locally, on_cluster
+from tinyevo.studies.store import Results, Store
+from tinyevo.studies.study import Study
+
+
+def run_study(
+    study: Study,
+    folder: AnyPath,
+    *,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    verbose: bool = False,
+) -> Results:
+    """Do the runs that `folder` does not yet hold, storing each as it ends.
+
+    Runs that failed before are tried again. They spread over `n_jobs` processes, by default one a
+    core, or over the Dask cluster at the address `scheduler`.
+    """
+    store = Store(Path(folder), study.describe())
+    runs = [run for run in study.runs() if not store.holds(run)]
+    if runs:
+        outcomes = (
+            locally(runs, study.data, n_jobs)
+            if scheduler is None
+            else on_cluster(runs, study.data, scheduler)
+        )
+        total, n_failed = study.n_runs, 0
+        with progress_bar(store.folder.name or "study", verbose) as show, closing(outcomes):
+            for count, outcome in enumerate(outcomes, total - len(runs) + 1):
+                store.add(outcome)
+                n_failed += outcome.record["status"] != "ok"
+                failures = f", {n_failed:,} failed" if n_failed else ""
+                show(count / total, f"{count:,} of {total:,} runs{failures}")
+    return store.write_tables()
