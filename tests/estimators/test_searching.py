@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss
 import plain
 from quick import blobs, every_front, every_method, every_search, make, table
 from tinyevo import _core
+from tinyevo.model.network import RadialUnit
 
 
 @every_method
@@ -20,12 +21,12 @@ def test_it_learns_and_reports_its_own_error_and_size(method):
     assert model.score(X, y) > 0.85
     scores = model.model_.front[model.model_.chosen].scores
     assert scores["train_error"] == pytest.approx(1 - model.score(X, y), abs=1e-12)
-    numbers = [
-        number for node in model.network_.nodes for number in (node.flat()[1], *node.flat()[3])
-    ]
-    radial = model.network_.kind == "rbf"
-    assert model.n_parameters_ >= np.count_nonzero(numbers)
-    assert radial or model.n_parameters_ == np.count_nonzero(numbers)
+    assert model.n_parameters_ == sum(
+        1 + len(node.centre)
+        if isinstance(node, RadialUnit)
+        else np.count_nonzero([node.bias, *node.weights])
+        for node in model.network_.nodes
+    )
     np.testing.assert_allclose(
         model.predict_proba(X), plain.probabilities(model.network_, X), atol=1e-3
     )
@@ -102,6 +103,10 @@ def test_watching_a_search_does_not_change_it(method, capsys):
     assert capsys.readouterr() == ("", "")
 
 
+def global_random_state():
+    return np.random.get_state(), random.getstate()  # noqa: NPY002
+
+
 @every_method
 @pytest.mark.parametrize("random_state", [None, 0])
 def test_a_fit_leaves_global_random_state_and_its_arguments_alone(method, random_state):
@@ -109,10 +114,9 @@ def test_a_fit_leaves_global_random_state_and_its_arguments_alone(method, random
     X[0, 0] = np.nan
     arguments = (X, y, np.linspace(0, 2, len(y)))
     copies = copy.deepcopy(arguments)
-    before = repr(np.random.get_state()[1].tolist()), np.random.get_state()[2], random.getstate()  # noqa: NPY002
+    before = global_random_state()
     make(method, random_state=random_state, class_weight="balanced").fit(*arguments).predict(X)
-    after = repr(np.random.get_state()[1].tolist()), np.random.get_state()[2], random.getstate()  # noqa: NPY002
-    assert before == after
+    np.testing.assert_equal(global_random_state(), before)
     np.testing.assert_equal(arguments, copies)
 
 

@@ -142,14 +142,39 @@ class Network:
     def probabilities(self, X: Any) -> NDArray[np.float64]:
         return self.predictor.probabilities(self.encoding.raw(X))
 
+    # The notations are imported late because they are built from this module's classes.
+
+    def text(self, digits: int = 6) -> str:
+        """Formulas in the user's own units and column names."""
+        from tinyevo.model.formulas import as_text
+
+        return as_text(self, digits)
+
+    def latex(self, digits: int = 6) -> str:
+        from tinyevo.model.formulas import as_latex
+
+        return as_latex(self, digits)
+
+    def sympy(self, digits: int = 9, *, inline: bool = True) -> dict[Any, Any]:
+        """Each class's score as an expression, or with `inline=False` each node's."""
+        from tinyevo.model.formulas import as_sympy
+
+        return as_sympy(self, digits, inline=inline)
+
+    def rules(self, digits: int = 4) -> str:
+        """An RBF network as fuzzy rules, one a unit."""
+        from tinyevo.model.rules import as_rules
+
+        return as_rules(self, digits)
+
     def __repr__(self) -> str:
         return f"<{self.kind} network: {self.n_units} units, {self.n_parameters} parameters>"
 
     def __str__(self) -> str:
-        # Imported here because the formulas are built from this module's classes.
-        from tinyevo.model.formulas import as_text
+        return self.text()
 
-        return as_text(self)
+    def _repr_markdown_(self) -> str:
+        return f"```python\n{self}\n```"
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
