@@ -33,6 +33,8 @@ def trace(network, row, expected, given):
     """Why an export could differ on this row."""
     outputs = network.predictor.outputs(row[None])[0]
     gap = abs(outputs[expected] - outputs[given])
+    if gap == 0:
+        return f"EXACT TIE BROKEN at {outputs[given]:.9g}"
     if gap < NEAR * max(1, abs(outputs[expected])):
         return f"near-tie, outputs {outputs[expected]:.9g} and {outputs[given]:.9g}"
     for index, node in enumerate(network.nodes):

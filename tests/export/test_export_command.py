@@ -68,8 +68,8 @@ def test_the_command_writes_the_network_that_is_asked_for(command, fitted, tmp_p
 
 
 def test_an_integer_export_is_checked_on_the_file_given(command):
-    IRIS.iloc[:40, ::-1].to_csv("rows.csv", index=False)
-    status, printed = command("rows.csv", "-o", "m.h", "--integer")
+    IRIS.iloc[:40, ::-1].to_csv("rows.csv", index=False, sep="!")
+    status, printed = command("rows.csv", "-o", "m.h", "--integer", "--separator", "!")
     assert status == 0 and "100% of the 40 rows given" in printed
 
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from tinyevo.cli.options import MaxParameters, ModelFile, Row, Sheet, check_output
+from tinyevo.cli import options
 from tinyevo.cli.terminal import say, warn
 
 
 def export(
-    model_file: ModelFile,
+    model_file: options.ModelFile,
     data: Annotated[
         str | None,
         typer.Argument(
@@ -25,29 +25,39 @@ def export(
     integer: Annotated[
         bool, typer.Option("--integer", help="Write C that needs no floating point.")
     ] = False,
-    row: Row = None,
-    max_parameters: MaxParameters = None,
-    sheet: Sheet = None,
+    row: options.Row = None,
+    max_parameters: options.MaxParameters = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    encoding: options.TextEncoding = None,
+    header: options.Header = None,
+    no_header: options.NoHeader = False,
+    date_format: options.DateFormat = None,
+    missing: options.Missing = None,
 ) -> None:
     """Write a network as one C header, or as an ONNX file."""
     from tinyevo.export import export_network
     from tinyevo.model.file import load_model
 
-    check_output(output, model_file, data)
+    options.check_output(output, model_file, data)
     model = load_model(model_file).select(row, max_parameters)
     network, X = model.network, None
     if data is not None:
         from tinyevo.data.batches import read_rows
 
-        decisions = model.notes.get("table")
+        marks = {"separator": separator, "decimal": decimal, "date_format": date_format}
+        reading = options.read_options(
+            header, no_header, sheet=sheet, encoding=encoding, missing=missing, **marks
+        )
         batch = read_rows(
             data,
             network.encoding,
-            decisions,
+            model.notes.get("table"),
             target=model.target,
             classes=network.classes,
             needed=network.used_columns,
-            sheet=sheet,
+            **reading,
         )
         for note in batch.notes:
             warn(note)
