@@ -136,7 +136,7 @@ class SquaredError:
 
     def sensitivities(self, rows: slice) -> list[Array]:
         """For each layer, ∂(√share · output) / ∂(a neuron's sum), as (neurons, outputs, rows)."""
-        found = [np.eye(self.widths[-1])[:, :, None] * np.sqrt(self.shares[rows])]
+        found: list[Array] = [np.eye(self.widths[-1])[:, :, None] * np.sqrt(self.shares[rows])]
         for layer, values in zip(self.layers[:0:-1], self.layer_inputs[:0:-1], strict=True):
             slopes = 1 - values[:-1, None, rows] ** 2
             found.append(np.tensordot(layer[:, :-1].T, found[-1], axes=1) * slopes)

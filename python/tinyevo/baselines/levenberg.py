@@ -1,6 +1,6 @@
 """Levenberg–Marquardt: steps that solve (JᵀJ + μI) step = Jᵀr, for Jacobian J and residuals r.
 
-The same step is Jᵀ(JJᵀ + μI)⁻¹r, so the smaller of the two systems is solved. J is never held whole.
+The same step is Jᵀ(JJᵀ + μI)⁻¹r, so the smaller system is solved. J is never held whole.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Where runs happen: here, on local cores, or on a Dask cluster. Each yields outcomes as they end."""
+"""Where runs happen: here, on local cores, or on a Dask cluster. Outcomes come as runs end."""
 
 import os
 import threading
@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from typing import TypeAlias
 
@@ -36,7 +37,7 @@ def locally(runs: Sequence[Run], data: Mapping[str, Dataset], n_jobs: int | None
                 del left[RunKey.of(outcome.record)]
                 yield outcome
         except BrokenExecutor:
-            # One of the runs under way took the pool down. Alone, each shows whether it was the one.
+            # One of the runs under way took the pool down. Alone, each shows whether it did.
             for key in list(islice(left, 2 * n_workers)):
                 run = left.pop(key)
                 try:
@@ -72,21 +73,23 @@ def _end_with(owner: int) -> None:
 def on_cluster(runs: Sequence[Run], data: Mapping[str, Dataset], address: str) -> Outcomes:
     """Data and results travel through the scheduler, so workers need no shared disk."""
     try:
-        from distributed import Client, as_completed
+        dask = import_module("distributed")
     except ImportError:
         raise ImportError("a scheduler needs Dask: pip install 'tinyevo[dask]'") from None
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OSError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
 
     with client:
+        if not client.nthreads():
+            warnings.warn(f"The cluster at {address} has no workers yet. Waiting.", stacklevel=3)
         # Scattered data would be lost with its worker; the scheduler can repeat a task.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             tables = {name: client.submit(_same, data[name], pure=False) for name in data}
         waiting, under_way = iter(runs), {}
-        finished = as_completed(loop=client.loop)
+        finished = dask.as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
             for run in islice(waiting, count):

@@ -35,15 +35,12 @@ def means(runs: pd.DataFrame, metric: str) -> Table:
             | dict(good[[beside, "size", "evaluations", "seconds"]].astype(float).mean())
         )
     values = pd.DataFrame(rows)
-    cells = values[["data", "method", "runs"] + ["failed"] * bool(values["failed"].any())].assign(
-        **{
-            _spoken(metric): list(map(spread, values[metric], values["sd"])),
-            "95% interval": list(map(interval, values["low"], values["high"])),
-            _spoken(beside): values[beside].map(percent),
-            "size": [figure(size, ",.0f") for size in values["size"]],
-            "seconds": [figure(seconds, ".2f") for seconds in values["seconds"]],
-        }
-    )
+    cells = values[["data", "method", "runs"] + ["failed"] * bool(values["failed"].any())].copy()
+    cells[_spoken(metric)] = list(map(spread, values[metric], values["sd"]))
+    cells["95% interval"] = list(map(interval, values["low"], values["high"]))
+    cells[_spoken(beside)] = values[beside].map(percent)
+    cells["size"] = [figure(size, ",.0f") for size in values["size"]]
+    cells["seconds"] = [figure(seconds, ".2f") for seconds in values["seconds"]]
     title = "Means in % ± standard deviation; intervals allow for overlapping splits"
     return Table("means", title, values, cells)
 
@@ -113,7 +110,7 @@ def hypervolumes(results: Results) -> Table:
     columns = [*_KEY, "size", "accuracy"]
     fronts = results.fronts[~results.fronts["dominated"]]
     points = pd.concat([fronts[columns], runs.loc[~has_front, columns]]).astype({"size": float})
-    largest = points.groupby("data")["size"].max()
+    largest = points.groupby("data")["size"].max().to_dict()
     volumes = {
         key: statistics.hypervolume(front["size"], front["accuracy"], largest[key[0]])
         for key, front in points.groupby(_KEY)

@@ -96,13 +96,16 @@ def _protocol(entry: dict[str, Any]) -> Protocol:
 
 
 def _method(entry: dict[str, Any]) -> Method:
-    check_keys(entry, ["parameters", *(field.name for field in fields(Method))])
     check_type("estimator", entry["estimator"], str, "a name")
     check_type("parameters", parameters := entry.pop("parameters", {}), dict, "a table")
     with under("estimator"):
         kind = _estimator_type(entry.pop("estimator"))
+    accepted = signature(kind).parameters
+    known = ["parameters", *(field.name for field in fields(Method))]
+    if stray := [key for key in entry if key in accepted and key not in known]:
+        raise StudyError("a parameter belongs under `parameters` or `grid`", stray[0])
+    check_keys(entry, known)
     with under("parameters"):
-        accepted = signature(kind).parameters
         if all(parameter.kind != parameter.VAR_KEYWORD for parameter in accepted.values()):
             check_keys(parameters, accepted, "parameter")
         try:

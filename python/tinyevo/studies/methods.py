@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from tinyevo.data.dataset import Dataset
 from tinyevo.estimators.backprop import BackpropClassifier
-from tinyevo.estimators.search import SearchClassifier
+from tinyevo.estimators.base import NetworkClassifier
 from tinyevo.studies.mistakes import StudyError, check_keys, check_type, under
 
 MAX_SETTINGS = 10_000
@@ -98,19 +98,25 @@ def _complaint(estimator: Any, dataset: Dataset) -> Exception | None:
     """What the estimator has against its parameters, if anything."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            if isinstance(estimator, BackpropClassifier):
-                estimator.check_parameters()
-            elif isinstance(estimator, SearchClassifier):
+            if isinstance(estimator, NetworkClassifier):
                 rows = pd.Series(dataset.y).groupby(dataset.y).head(_TRIAL_ROWS_A_CLASS).index
-                trial = clone(estimator).set_params(checkpoint=None, verbose=False)
-                if trial.callback is None or callable(trial.callback):
-                    trial.set_params(callback=lambda progress: True)
-                trial.fit(dataset.X.iloc[rows], dataset.y[rows])
+                _cut_short(estimator).fit(dataset.X.iloc[rows], dataset.y[rows])
             else:
                 _fit_on_nothing(estimator)
     except ValueError as problem:
         return problem
     return None
+
+
+def _cut_short(estimator: Any) -> Any:
+    """A copy that stops at once, but keeps any bad value for `fit` to find."""
+    trial = clone(estimator).set_params(verbose=False)
+    if isinstance(trial, BackpropClassifier):
+        trial.check_parameters()
+        return trial.set_params(max_epochs=0)
+    if trial.callback is None or callable(trial.callback):
+        trial.set_params(callback=lambda progress: True)
+    return trial.set_params(checkpoint=None)
 
 
 def _fit_on_nothing(estimator: Any) -> None:

@@ -17,11 +17,10 @@ def plot_critical_difference(scores: pd.DataFrame) -> Figure:
     names = [style.label(name, limit=200) for name in ranks.index]
     ranks = ranks.reset_index(drop=True)  # Shortened or escaped names could coincide.
     p_values = scikit_posthocs.posthoc_nemenyi_friedman(scores.round(12).to_numpy())
-    ax = axes_for(None, 6 + 0.16 * max(map(len, names)), 1.6 + 0.2 * n_methods)
+    ax = axes_for(None, 6 + 0.16 * max(map(len, names)), 1.8 + 0.3 * n_methods)
     drawn = scikit_posthocs.critical_difference_diagram(
         ranks,
         p_values,
-        cd=critical_difference(n_methods, n_sets),
         ax=ax,
         label_fmt_left="{label}",
         label_fmt_right="{label}",
@@ -32,5 +31,9 @@ def plot_critical_difference(scores: pd.DataFrame) -> Figure:
     for label in drawn["labels"]:
         method = int(label.get_text())
         label.set(text=f" {names[method]} ({ranks[method]:.2f}) ", color=style.INK)
-    ax.set_title(f"Mean rank over {n_sets} data sets; a bar joins methods not told apart", pad=28)
+    reach = critical_difference(n_methods, n_sets)
+    ax.plot([1, 1 + reach], [1.2, 1.2], "|-", color=style.INK)
+    ax.text(1, 1.45, f"critical difference {reach:.2f}")
+    ax.set(xticks=range(1, n_methods + 1), ylim=(None, 2.1))
+    ax.set_title(f"Mean rank over {n_sets} data sets; a bar joins methods not told apart")
     return figure_of(ax)

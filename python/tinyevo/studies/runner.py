@@ -1,5 +1,7 @@
 """Running what is left of a study."""
 
+import re
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -25,17 +27,24 @@ def run_study(
     """
     store = Store(Path(folder), study.describe())
     runs = [run for run in study.runs() if not store.holds(run)]
-    if runs:
-        outcomes = (
-            locally(runs, study.data, n_jobs)
-            if scheduler is None
-            else on_cluster(runs, study.data, scheduler)
-        )
-        total, n_failed = study.n_runs, 0
-        with progress_bar(store.folder.name or "study", verbose) as show, closing(outcomes):
+    if not runs:
+        return store.write_tables()
+    if scheduler is None:
+        outcomes = locally(runs, study.data, n_jobs)
+    else:
+        outcomes = on_cluster(runs, study.data, scheduler)
+    total, n_failed = study.n_runs, 0
+    title = re.sub(r"[^\w.-]", " ", store.folder.resolve().name)  # The bar's title is a template.
+    try:
+        with progress_bar(title, verbose) as show, closing(outcomes):
             for count, outcome in enumerate(outcomes, total - len(runs) + 1):
                 store.add(outcome)
                 n_failed += outcome.record["status"] != "ok"
                 failures = f", {n_failed:,} failed" if n_failed else ""
                 show(count / total, f"{count:,} of {total:,} runs{failures}")
+    except KeyboardInterrupt:
+        store.write_tables()
+        if verbose:
+            print("Stopped. Finished runs are kept; the same command goes on.", file=sys.stderr)
+        raise
     return store.write_tables()

@@ -10,9 +10,9 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.metrics import recall_score
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
@@ -51,6 +51,10 @@ class Run:
     study_seed: int
 
     @property
+    def library(self) -> str:
+        return type(self.method.estimator).__module__.partition(".")[0]
+
+    @property
     def keeps_model(self) -> bool:
         return self.method.keep_models and isinstance(self.method.estimator, NetworkClassifier)
 
@@ -79,7 +83,7 @@ class Outcome:
 def perform(run: Run, dataset: Dataset) -> Outcome:
     """Whatever the method raises becomes a recorded failure."""
     # Left in force: a worker's other threads may be in the middle of runs of their own.
-    _thread_pools(type(run.method.estimator)).limit(limits=1)
+    _thread_pools(run.library).limit(limits=1)
     try:
         return _fit_and_score(run, dataset)
     except Exception as error:
@@ -91,8 +95,7 @@ def failure(run: Run, message: str) -> Outcome:
 
 
 def _record(run: Run, **fields: Any) -> dict[str, Any]:
-    versions = _versions(type(run.method.estimator))
-    return {**run.key._asdict(), "seed": run.fit_seed, **fields, "versions": versions}
+    return {**run.key._asdict(), "seed": run.fit_seed, **fields, "versions": _versions(run.library)}
 
 
 def _fit_and_score(run: Run, dataset: Dataset) -> Outcome:
@@ -100,7 +103,8 @@ def _fit_and_score(run: Run, dataset: Dataset) -> Outcome:
     ours = isinstance(estimator, NetworkClassifier)
     split = run.protocol.split(dataset, run.split_seed, run.key.fold, estimator)
     seen = np.concatenate([split.training, split.validation])
-    X, y = dataset.X, dataset.y
+    X: Any = dataset.X
+    y = dataset.y
     if run.method.encode and not ours:
         encoding = learn_encoding(X, "standard", seen)
         X = encoding.encoder.encode(encoding.raw(X)).astype(np.float64)
@@ -145,12 +149,14 @@ def _rows(X: Any, rows: Rows) -> Any:
 
 
 def _scores(estimator: Any, X: Any, y: NDArray[Any], split: Split) -> dict[str, float]:
-    truth, predicted = y[split.test], np.ravel(estimator.predict(_rows(X, split.test)))
-    test = float(np.mean(predicted == truth))
-    fitted = np.ravel(estimator.predict(_rows(X, split.training)))
-    training = float(np.mean(fitted == y[split.training]))
-    # Unlike balanced_accuracy_score, this does not warn when a fold lacks a class.
-    balanced = recall_score(truth, predicted, labels=np.unique(truth), average="macro")
+    fitted, right = (
+        np.ravel(estimator.predict(_rows(X, rows))) == y[rows]
+        for rows in (split.training, split.test)
+    )
+    training, test = float(fitted.mean()), float(right.mean())
+    # scikit-learn's function for this costs more than some fits, and warns if a fold lacks a class.
+    classes, _ = pd.factorize(y[split.test])
+    balanced = np.mean(np.bincount(classes, right) / np.bincount(classes))
     return {
         "accuracy": test,
         "balanced_accuracy": float(balanced),
@@ -200,16 +206,15 @@ def _thinned(model: Model) -> Model:
 
 
 @cache
-def _thread_pools(estimator_type: type) -> ThreadpoolController:
-    """Looked for once a type of estimator, since its import may have loaded another library."""
+def _thread_pools(library: str) -> ThreadpoolController:
+    """Looked for anew for each library, whose import may have loaded another pool."""
     return ThreadpoolController()
 
 
 @cache
-def _versions(estimator_type: type) -> str:
+def _versions(library: str) -> str:
     found = {"tinyevo": _core.__version__, "python": platform.python_version()}
     found |= {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
-    home = estimator_type.__module__.partition(".")[0]
-    if home != "sklearn" and (own := getattr(sys.modules.get(home), "__version__", None)):
-        found[home] = own
+    if library != "sklearn" and (own := getattr(sys.modules.get(library), "__version__", None)):
+        found[library] = own
     return ", ".join(f"{name} {number}" for name, number in found.items())

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pandas as pd
 
 from tinyevo.model.atomic import AnyPath, write_atomically
@@ -33,9 +34,20 @@ _COLUMNS = [*_KEY, "seed", "status", *_SCORES, *_COUNTS, "split", "seconds", "er
 _FRONT_COLUMNS = [*_KEY, "n_units", "size", "train_accuracy", "accuracy", "dominated"]
 
 
+class _Method(msgspec.Struct):
+    settings: dict[str, dict[str, Any]]
+
+
+class _Manifest(msgspec.Struct):
+    """The parts of study.json that are read, rather than only compared."""
+
+    data: dict[str, str]
+    methods: dict[str, _Method]
+
+
 @dataclass(frozen=True)
 class Results:
-    """`table` has a row a run. `fronts` has a row for each network of each run that gave a front."""
+    """`table` has a row a run. `fronts` has a row for each network on a run's front."""
 
     table: pd.DataFrame
     fronts: pd.DataFrame
@@ -73,12 +85,7 @@ class Store:
         self.folder = folder
         self._journal = folder / _JOURNAL
         manifest = json.dumps({"format": FORMAT, "version": VERSION, **study}, indent=1)
-        if self._journal.exists():
-            for keys, before, now in _differences(_read_manifest(folder), json.loads(manifest)):
-                raise ValueError(
-                    f"{str(folder)!r} holds results from other data or settings: {dotted(keys)} "
-                    f"was {before} and is now {now}. Choose another folder, or undo the change"
-                )
+        _check_folder(folder, json.loads(manifest))
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / _MANIFEST, manifest + "\n")
         # A kill may have left half a line, which must not spoil the next one.
@@ -113,6 +120,24 @@ class Store:
             file.write(line.encode() + b"\n")
 
 
+def _check_folder(folder: Path, study: dict[str, Any]) -> None:
+    if (folder / _MANIFEST).exists():
+        stored = _read_manifest(folder)
+        if (folder / _JOURNAL).exists() and (change := next(_differences(stored, study), None)):
+            keys, before, now = change
+            raise ValueError(
+                f"{str(folder)!r} holds results from other data or settings: {dotted(keys)} was "
+                f"{before} and is now {now}. Choose another folder, or undo the change"
+            )
+        return
+    for name in (_JOURNAL, "results.csv", "fronts.csv", "summary.md"):
+        if (folder / name).exists():
+            raise ValueError(
+                f"{str(folder)!r} holds a {name} but no {_MANIFEST} to say where it came from. "
+                "Choose another folder"
+            )
+
+
 def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / _MANIFEST
     try:
@@ -126,8 +151,10 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             f"{str(path)!r} has format version {study.get('version')!r}, and this tinyevo reads "
             f"version {VERSION}. Upgrade tinyevo to open it"
         )
-    if not all(isinstance(study.get(key), dict) for key in ("protocol", "data", "methods")):
-        raise ValueError(f"{str(path)!r} is damaged: it lacks its protocol, data or methods")
+    try:
+        msgspec.convert(study, _Manifest)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{str(path)!r} is damaged: {error}") from None
     return study
 
 

@@ -61,14 +61,14 @@ class Summary:
         if failed.empty:
             return
         self.n_failed += len(failed)
-        causes = failed.groupby(["data", "method", "error"], sort=False).size()
+        causes = failed.groupby(["data", "method", "error"], sort=False).size().reset_index()
         self.parts.append(
             f"{len(failed):,} of {counted(len(runs), 'run')} failed and are left out of the "
             "figures above. results.csv gives each error; a rerun tries them again."
         )
         self.parts += [
             f"{counted(count, 'run')} of {method} on {data}: {error}"
-            for (data, method, error), count in causes.head(_FAILURES_SHOWN).items()
+            for data, method, error, count in causes.head(_FAILURES_SHOWN).to_numpy()
         ]
 
     def add_tests_across(self, runs: pd.DataFrame, metric: str) -> None:

@@ -82,7 +82,7 @@ def _add_paper(summary: Summary, results: Results) -> None:
     summary.parts += [garro_tables.recognition(runs), garro_tables.accuracy(runs)]
     designed = runs[(runs["method"] == "DE") & (runs["status"] == "ok")]
     if len(designed):
-        models = [load_model(results.folder / path) for path in designed["model"]]
+        models = designed["model"].map(lambda path: load_model(results.folder / path))
         designed = designed.assign(model=models)
         summary.parts += [garro_tables.functions(designed), garro_tables.extremes(designed)]
         summary.figures["error-curves"] = partial(garro_figures.error_curves, designed)

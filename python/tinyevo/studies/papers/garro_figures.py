@@ -16,7 +16,7 @@ _PIXELS_PER_INCH = 90
 
 
 def error_curves(designed: pd.DataFrame) -> Figure:
-    groups = dict(list(designed.groupby("data", sort=False)))
+    groups = _by_data_set(designed)
     figure, axes = panels(list(map(starred, groups)), 5, "generation", "best fitness (F2), %")
     for ax, group in zip(axes, groups.values(), strict=True):
         generations = group["model"].iloc[0].history["generation"]
@@ -28,14 +28,20 @@ def error_curves(designed: pd.DataFrame) -> Figure:
 
 
 def run_scores(designed: pd.DataFrame) -> Figure:
-    groups = dict(list(designed.groupby("data", sort=False)))
+    groups = _by_data_set(designed)
     figure, axes = panels(list(map(starred, groups)), 5, "run", "%")
     for ax, (name, group) in zip(axes, groups.items(), strict=True):
         runs, scores = group["repeat"] + 1, 100 * group["weighted_recognition"]
         ax.plot(runs, 100 * group["accuracy"], ".", color=style.WIRE, label="test accuracy")
         ax.plot(runs, scores, "o", color=style.BLUE, markersize=4, label="weighted recognition")
-        ends = [scores.idxmin(), scores.idxmax()]
-        ax.plot(runs[ends], scores[ends], "D", color=style.VERMILION, label="our worst and best")
+        ends = np.array([scores.argmin(), scores.argmax()])
+        ax.plot(
+            runs.iloc[ends],
+            scores.iloc[ends],
+            "D",
+            color=style.VERMILION,
+            label="our worst and best",
+        )
         for level in published.GARRO_EXTREMES.get(name, ()):
             ax.axhline(level, color=style.INK, linestyle=":", label="the paper's worst and best")
     add_legend(figure)
@@ -45,7 +51,7 @@ def run_scores(designed: pd.DataFrame) -> Figure:
 def best_and_worst(group: pd.DataFrame) -> Figure:
     """The networks of one data set's two extreme runs."""
     scores = group["weighted_recognition"]
-    runs = {"best": group.loc[scores.idxmax()], "worst": group.loc[scores.idxmin()]}
+    runs = {"best": group.iloc[scores.argmax()], "worst": group.iloc[scores.argmin()]}
     scenes = [network_scene(run["model"].network) for run in runs.values()]
     heights = [scene.height / _PIXELS_PER_INCH for scene in scenes]
     width = max(6, *(scene.width / _PIXELS_PER_INCH for scene in scenes))
@@ -58,3 +64,7 @@ def best_and_worst(group: pd.DataFrame) -> Figure:
             f"{run['accuracy']:.2%} test, {run['size']} parameters"
         )
     return figure
+
+
+def _by_data_set(designed: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(name): group for name, group in designed.groupby("data", sort=False)}

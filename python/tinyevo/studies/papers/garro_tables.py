@@ -1,4 +1,4 @@
-"""Garro et al.'s tables. Each takes rows of a study's results; the paper's figure is in brackets."""
+"""Garro et al.'s tables. Each takes a study's runs; the paper's figure is in brackets."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -136,7 +136,7 @@ def _means(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 def _by_method(name: str, title: str, values: pd.DataFrame) -> Table:
     public = values[~values["data"].isin(STAND_INS)].groupby("method", sort=False)
-    overall = public[values.columns.intersection(["mean", "paper"])].agg(np.average)
+    overall = public[[name for name in ("mean", "paper") if name in values]].agg(np.average)
     shown = pd.concat([values, overall.reset_index().assign(data="mean")])
     text = [
         _beside(spread(row.mean, row.sd), percent(getattr(row, "paper", np.nan)))

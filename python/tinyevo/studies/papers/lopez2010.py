@@ -95,7 +95,7 @@ def _over_sizes(by_size: Mapping[str, pd.DataFrame], fronts: pd.DataFrame) -> Ta
 
 
 def _gain(fronts: pd.DataFrame, overlap: float) -> Table:
-    """Means over different runs are not comparable, so this pairs networks of one split and size."""
+    """Means over different runs cannot be compared, so this pairs by split and size."""
     key = ["data", "equivalence", "repeat", "fold"]
     scores = fronts.pivot_table("accuracy", [*key, "n_units"], "method", sort=False)
     scores = scores.reindex(columns=list(_VARIANTS)).dropna()
@@ -122,7 +122,7 @@ def _plot(by_size: Mapping[str, pd.DataFrame]) -> Figure:
             ax.sharey(axes[index - len(by_size)])
         values = by_size[name]
         for variant, part in values[values["equivalence"] == reading].groupby("method"):
-            colour, units = _COLOURS[variant], part["n_units"]
+            colour, units = _COLOURS[str(variant)], part["n_units"]
             ax.plot(units, 100 * part["mean"], color=colour, label=f"{variant}, ours")
             ax.scatter(units, 100 * part["mean"], 50 * part["runs"] / values["runs"].max(), colour)
             ax.plot(units, 100 * part["paper"], ":", color=colour, label=f"{variant}, paper")

@@ -62,7 +62,7 @@ GARRO_EXTREMES = {
 
 # Tables 2–4: mean test accuracy for each number of units.
 LOPEZ_UNITS = {"pima": range(2, 9), "wisconsin": range(2, 9), "wine": range(3, 13)}
-LOPEZ_ACCURACY = {
+LOPEZ_ACCURACY: dict[str, dict[str, tuple[float, ...]]] = {
     "pima": {
         "basic": (75.06, 74.79, 73.52, 74.57, 73.00, 75.44, 75.88),
         "elitist": (74.54, 75.64, 75.68, 75.07, 76.05, 75.16, 77.10),
