@@ -78,7 +78,7 @@ def test_clicking_a_point_shows_that_network(visit):
         assert sorted(needed) == [f"sensor_{column}" for column in network.used_columns]
         assert panel.locator(".scores .value").all_inner_texts() == [
             f"{1 - candidate.scores['train_error']:.1%}",
-            f"{candidate.scores['validation_loss']:.3g}",
+            f"{candidate.scores['validation_loss']:#.3g}",
             f"{np.mean(np.take(network.classes, network.classify(X)) == y):.1%}",
         ]
         assert all("rows" in note for note in panel.locator(".scores .note").all_inner_texts())

@@ -42,6 +42,7 @@ def test_text_of_a_worked_example():
         "score['yes'] = -0.5 + h1 - 2 * r1",
         "",
         "# The class with the largest score wins; the first wins a tie in single precision.",
+        "# Probabilities are softmax(score).",
         "# relu(z) = max(z, 0)",
         "# In the network, a bell curve stops falling at exp(-32).",
         "# Where a value is missing: width = 5.5, `mass (kg)` = 22.5, (colour == 'red') = 0.25",
@@ -51,10 +52,10 @@ def test_text_of_a_worked_example():
 def test_latex_of_a_worked_example():
     assert as_latex(worked_example()).splitlines() == [
         r"\begin{aligned}",
-        r"h_{1} &= \operatorname{relu}\bigl(8.5 - 1.5\,\text{width} + 0.5\,[\text{colour} = \text{red}]\bigr) \\",  # noqa: E501
+        r"h_{1} &= \operatorname{relu}\bigl(8.5 - 1.5 \cdot \text{width} + 0.5 \cdot [\text{colour} = \text{red}]\bigr) \\",  # noqa: E501
         r"r_{1} &= \exp\biggl(-\Bigl(\frac{\text{mass (kg)} - 25}{5}\Bigr)^2\biggr) \\",
         r"\operatorname{score}(\text{no}) &= 0 \\",
-        r"\operatorname{score}(\text{yes}) &= -0.5 + h_{1} - 2\,r_{1}",
+        r"\operatorname{score}(\text{yes}) &= -0.5 + h_{1} - 2 \cdot r_{1}",
         r"\end{aligned}",
     ]
 
@@ -107,7 +108,7 @@ def test_the_latex_gives_the_networks_outputs(shape):
         (r"\\text\{(.*?)\}", r"`\1`"),
         (r"_\{(\d+)\}|\\operatorname\{(\w+)\}", r"\1\2"),
         (r"\\frac\{(.*?)\}\{(.*?)\}", r"(\1) / \2"),
-        (r"\\,", "*"),
+        (r"\\cdot", "*"),
         (r"\^", "**"),
         (r"\\[bB]igg?[lr]|[\\&]", ""),
     ]:

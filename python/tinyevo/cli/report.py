@@ -13,7 +13,7 @@ def report(
     model_file: options.ModelFile,
     data: Annotated[
         str | None,
-        typer.Argument(metavar="[DATA]", help="A table on which to score every network."),
+        typer.Argument(metavar="DATA", help="A table on which to score every network."),
     ] = None,
     *,
     output: Annotated[

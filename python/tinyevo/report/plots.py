@@ -17,6 +17,7 @@ from tinyevo.report.subject import model_of, network_of
 _MOST_BARS = 30
 _MOST_NUMBERED_CLASSES = 30
 _MOST_NAMED_CLASSES = 60
+_RING: Any = {"color": style.INK, "fillstyle": "none", "markersize": 13, "clip_on": False}
 
 
 def plot_front(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Figure:
@@ -46,7 +47,7 @@ def plot_front(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
             points = np.column_stack([chart.positions, line.values])
             hollow = {"color": line.colour, "markerfacecolor": style.PAPER, "markersize": 5}
             panel.plot(*points[dominated].T, line.marker, **hollow)
-            panel.plot(*points[model.chosen], "o", color=style.INK, fillstyle="none", markersize=13)
+            panel.plot(*points[model.chosen], "o", **_RING)
     if dominated.any():
         panels[0].plot(
             [], "o", color=style.MUTED, fillstyle="none", markersize=5, label="dominated"

@@ -38,7 +38,7 @@ def stored_scores(model: Model, row: int) -> list[Score]:
             f"Estimated by the search within the {training} used for fitting{weighted}. "
             "It ranks the networks; lower is better."
         )
-        found.append(Score("Validation loss", "Loss", f"{scores['validation_loss']:.3g}", rows))
+        found.append(Score("Validation loss", "Loss", f"{scores['validation_loss']:#.3g}", rows))
     return found
 
 

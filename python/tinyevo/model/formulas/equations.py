@@ -90,6 +90,7 @@ class Equations:
             raise ValueError(f"digits must be an integer from 1 to {MAX_DIGITS}, not {digits!r}")
         self._digits = digits
         self._columns = network.encoding.columns
+        self.temperature = self._round(network.temperature)
         circuit = Circuit(network)
 
         self._scaled = {index: circuit.inputs[index] for index in circuit.used_inputs}

@@ -17,7 +17,7 @@ from tinyevo.model.formulas.equations import (
 from tinyevo.model.formulas.writing import fill_lines, minus, number, signed_terms, visible
 from tinyevo.model.network import Network
 
-_WIDTH = 64
+_WIDTH = 60
 _FUNCTIONS = {"linear": "", "tanh": r"\tanh", "sine": r"\sin", "exp": r"\exp"}
 
 # The three disagree on escapes inside \text, so these characters are set as mathematics.
@@ -40,7 +40,9 @@ def as_latex(network: Network, digits: int = DIGITS) -> str:
 
 
 def _equation(equation: Equation) -> str:
-    lines = fill_lines(signed_terms(equation, _number, _factor, r"\,"), _WIDTH, _printed_length)
+    lines = fill_lines(
+        signed_terms(equation, _number, _factor, r" \cdot "), _WIDTH, _printed_length
+    )
     body = " \\\\\n&\\qquad ".join(lines)
     if function := _FUNCTIONS.get(equation.function, rf"\operatorname{{{equation.function}}}"):
         size = "bigg" if equation.function == "exp" else "big"

@@ -37,7 +37,8 @@ def as_sympy(network: Network, digits: int = _DIGITS, *, inline: bool = True) ->
             f"written out in full, this network's scores have {size:,} terms, and the limit is "
             f"{MAX_INLINED_TERMS:,}; pass inline=False for one expression a node"
         )
-    builder = _Builder()
+    # SymPy can take minutes to print or substitute where tanh and other functions nest.
+    builder = _Builder(tanh_as_exp=inline and _functions_nest(equations))
     for variable in sorted(equations.inputs, key=lambda v: not isinstance(v, Column)):
         builder.declare(variable)
 
@@ -60,15 +61,24 @@ def _inlined_terms(equations: Equations) -> int:
     return sum(size for variable, size in sizes.items() if isinstance(variable, Score))
 
 
+def _functions_nest(equations: Equations) -> bool:
+    return any(
+        equation.function != "linear" and variable_of(factor) not in equations.inputs
+        for equation in equations.steps
+        for _, factor in equation.terms
+    )
+
+
 class _Builder:
     """Everything stays unevaluated: SymPy would multiply offsets out, and slowly."""
 
-    def __init__(self) -> None:
+    def __init__(self, tanh_as_exp: bool) -> None:
         try:
             import sympy
         except ImportError as error:
             raise ImportError("SymPy formulas need: pip install 'tinyevo[sympy]'") from error
         self._sympy = sympy
+        self._tanh_as_exp = tanh_as_exp
         self._names: set[str] = set()
         self.values: dict[Variable, Any] = {}
 
@@ -97,8 +107,7 @@ class _Builder:
                 return total
             case "logistic":
                 return self._logistic(total, 1)
-            case "tanh" if self._nests(equation):
-                # SymPy can take minutes to print or substitute into a tanh of other functions.
+            case "tanh" if self._tanh_as_exp:
                 return sympy.Add(self._times(2, self._logistic(total, 2)), -1, evaluate=False)
             case "gaussian":
                 return sympy.exp(self._times(-1, self._square(total)), evaluate=False)
@@ -108,9 +117,6 @@ class _Builder:
                 return sympy.Max(0, total, evaluate=False)
         function = {"tanh": sympy.tanh, "sine": sympy.sin, "exp": sympy.exp}[equation.function]
         return function(total, evaluate=False)
-
-    def _nests(self, equation: Equation) -> bool:
-        return any(not self.values[variable_of(factor)].is_Symbol for _, factor in equation.terms)
 
     def _logistic(self, value: Any, steepness: int) -> Any:
         falling = self._sympy.exp(self._times(-steepness, value), evaluate=False)

@@ -74,6 +74,8 @@ def write_name(name: str) -> str:
 def write_notes(equations: Equations) -> list[str]:
     functions = {equation.function for equation in equations.steps}
     notes = ["The class with the largest score wins; the first wins a tie in single precision."]
+    cooled = "" if equations.temperature == 1 else f" / {number(equations.temperature)}"
+    notes.append(f"Probabilities are softmax(score{cooled}).")
     notes += [definition for name, definition in _DEFINITIONS.items() if name in functions]
     if functions & {"exp", "gaussian"}:
         notes.append(f"In the network, a bell curve stops falling at exp(-{number(BELL_LIMIT)}).")
