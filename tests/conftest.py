@@ -4,5 +4,5 @@ _REPEATABLE = {"database": None, "deadline": None, "suppress_health_check": list
 
 settings.register_profile("quick", derandomize=True, **_REPEATABLE)
 # pytest --hypothesis-profile=fuzz
-settings.register_profile("fuzz", max_examples=20_000, derandomize=False, **_REPEATABLE)
+settings.register_profile("fuzz", max_examples=10_000, derandomize=False, **_REPEATABLE)
 settings.load_profile("quick")

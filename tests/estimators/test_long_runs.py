@@ -60,6 +60,18 @@ def test_an_exception_in_a_callback_passes_on_and_leaves_the_best_so_far(method,
     assert model.score(*blobs()) > 0.4
 
 
+def test_ctrl_c_just_after_the_last_generation_loses_nothing(monkeypatch):
+    def interrupt_once(*arguments):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tinyevo.estimators.base.fit_temperatures", interrupt_once)
+    model = make("de")
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*blobs())
+    assert model.network_ == make("de").fit(*blobs()).network_
+
+
 @posix_only
 @every_method
 def test_ctrl_c_ends_an_endless_fit_and_leaves_the_best_so_far(method):

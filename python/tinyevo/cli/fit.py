@@ -123,7 +123,9 @@ def fit(
     tell("\n".join(dataset.lines))
 
     trial = Trial(dataset, estimator, max_parameters if method == "emorbfn" else None, tell)
-    trial.notes |= {"source": Path(data).name, "table": dataset.decisions}
+    # A file's name need not be valid Unicode, as all in a model file must be.
+    source = Path(data).name.encode(errors="replace").decode()
+    trial.notes |= {"source": source, "table": dataset.decisions}
     interrupted = False
     try:
         trial.run(seed=seed, test_share=test_share, group=group, n_folds=cv, refit=refit)
@@ -148,7 +150,8 @@ def fit(
     else:
         say(as_text(model))
     if interrupted:
-        warn(f"Interrupted. The best model so far is in {str(output)!r}.")
+        resume = " The same command resumes the search." if checkpoint else ""
+        warn(f"Interrupted. The best model so far is in {str(output)!r}.{resume}")
         raise typer.Exit(INTERRUPTED)
     if output is not None:
         tell(f"Saved to {str(output)!r}.")

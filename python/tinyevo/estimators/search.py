@@ -62,11 +62,11 @@ class SearchClassifier(NetworkClassifier):
                     every_generation=self.callback is not None,
                     save=save,
                 )
+            self._keep_search(search, data, seed)
         except BaseException:
             # After Ctrl-C or a callback's error, hold the best so far and pass the exception on.
             self._keep_search(search, data, seed, interrupted=True)
             raise
-        self._keep_search(search, data, seed)
 
     def _start_or_resume(
         self, data: TrainingSet, seed: int

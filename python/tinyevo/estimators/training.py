@@ -4,7 +4,7 @@ import secrets
 import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +99,7 @@ def prepare(
     if X_val is not None:
         raw = np.concatenate([raw, encoding.raw(X_val)])
     if not kept.all():
-        raw, labels, weights = raw.compress(kept, axis=0), labels[kept], weights[kept]
+        raw, labels, weights = cast(Raw, raw[kept]), labels[kept], weights[kept]
     name = getattr(y, "name", None)
     target = name if isinstance(name, str) and name else None
     return TrainingSet(encoding, raw, classes, labels, weights, int(kept[n_rows:].sum()), target)
