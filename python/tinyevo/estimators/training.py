@@ -97,9 +97,9 @@ def prepare(
         kept &= _classes_that_count(classes, labels, weights, weights[:n_rows].mean())[labels]
     raw = encoding.raw(X)
     if X_val is not None:
-        raw = np.concatenate([raw, encoding.raw(X_val)])
+        raw = cast(Raw, np.concatenate([raw, encoding.raw(X_val)]))
     if not kept.all():
-        raw, labels, weights = cast(Raw, raw[kept]), labels[kept], weights[kept]
+        raw, labels, weights = raw[kept], labels[kept], weights[kept]
     name = getattr(y, "name", None)
     target = name if isinstance(name, str) and name else None
     return TrainingSet(encoding, raw, classes, labels, weights, int(kept[n_rows:].sum()), target)
