@@ -1,5 +1,6 @@
 """Formulas as SymPy expressions."""
 
+import math
 from typing import Any
 
 from tinyevo.model.formulas.equations import (
@@ -37,8 +38,7 @@ def as_sympy(network: Network, digits: int = _DIGITS, *, inline: bool = True) ->
             f"written out in full, this network's scores have {size:,} terms, and the limit is "
             f"{MAX_INLINED_TERMS:,}; pass inline=False for one expression a node"
         )
-    # SymPy can take minutes to print or substitute where tanh and other functions nest.
-    builder = _Builder(tanh_as_exp=inline and _functions_nest(equations))
+    builder = _Builder(equations, inline)
     for variable in sorted(equations.inputs, key=lambda v: not isinstance(v, Column)):
         builder.declare(variable)
 
@@ -72,13 +72,18 @@ def _functions_nest(equations: Equations) -> bool:
 class _Builder:
     """Everything stays unevaluated: SymPy would multiply offsets out, and slowly."""
 
-    def __init__(self, tanh_as_exp: bool) -> None:
+    def __init__(self, equations: Equations, inline: bool) -> None:
         try:
             import sympy
         except ImportError as error:
             raise ImportError("SymPy formulas need: pip install 'tinyevo[sympy]'") from error
         self._sympy = sympy
-        self._tanh_as_exp = tanh_as_exp
+        # SymPy can take minutes to print or substitute where tanh and other functions nest.
+        self._tanh_as_exp = inline and _functions_nest(equations)
+        self._large_constants = any(
+            abs(step.constant) > 50 or any(isinstance(factor, Offset) for _, factor in step.terms)
+            for step in equations.steps
+        )
         self._names: set[str] = set()
         self.values: dict[Variable, Any] = {}
 
@@ -119,7 +124,12 @@ class _Builder:
         return function(total, evaluate=False)
 
     def _logistic(self, value: Any, steepness: int) -> Any:
-        falling = self._sympy.exp(self._times(-steepness, value), evaluate=False)
+        power = self._times(-steepness, value)
+        if self._large_constants:
+            # SymPy would split exp(a + b) into exp(a) * exp(b), each of which may overflow.
+            falling = self._sympy.Pow(math.e, power, evaluate=False)
+        else:
+            falling = self._sympy.exp(power, evaluate=False)
         return self._sympy.Pow(self._sympy.Add(1, falling, evaluate=False), -1, evaluate=False)
 
     def _factor(self, factor: Factor) -> Any:
