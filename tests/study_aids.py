@@ -1,7 +1,10 @@
 """Classifiers that misbehave on purpose. Worker processes import them from here."""
 
 import os
+import signal
 import time
+import warnings
+from contextlib import suppress
 from typing import ClassVar
 
 import numpy as np
@@ -22,6 +25,11 @@ class Probe(ClassifierMixin, BaseEstimator):
         if X is None:
             raise ValueError("no data")
         time.sleep(self.pause)
+        if self.mishap == "warn":
+            warnings.warn("not converged\nat length", stacklevel=1)
+        if self.mishap == "swallow Ctrl-C":
+            with suppress(KeyboardInterrupt):
+                signal.raise_signal(signal.SIGINT)
         if self.mishap == "die":
             os._exit(1)
         if self.mishap == "raise" or (self.mishap and os.environ.get(self.mishap)):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from quick import blobs, table
 from threadpoolctl import threadpool_limits
 
+from quick import blobs, table
 from tinyevo import BackpropClassifier
 
 both_solvers = pytest.mark.parametrize("solver", ["gd", "lm"])

@@ -1,10 +1,12 @@
 """The reproductions, on a few runs."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tinyevo import DENetClassifier, load
+from tinyevo import DENetClassifier, EMORBFNClassifier, load
 from tinyevo.cli import main
 from tinyevo.studies import load_results
 from tinyevo.studies.papers import garro2012, lopez2010, published
@@ -15,7 +17,7 @@ from tinyevo.studies.papers.data import load_sets, notes_on
 def garro(tmp_path_factory):
     folder = tmp_path_factory.mktemp("garro")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(garro2012, "DENetClassifier", lambda **_: DENetClassifier(max_generations=20))
+        patch.setattr(garro2012, "DENetClassifier", lambda **_: DENetClassifier(max_generations=5))
         sets = load_sets(["spiral", "synthetic1"], None)
         return garro2012.reproduce(sets, folder, sensitivity=True, repeats=2, n_jobs=1), folder
 
@@ -68,7 +70,10 @@ def test_garros_figures_are_saved(garro):
     assert "pima was left out" in (folder / "summary.md").read_text()
 
 
-def test_lopez_counts_the_runs_behind_each_mean(tmp_path):
+def test_lopez_counts_the_runs_behind_each_mean(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        lopez2010, "EMORBFNClassifier", partial(EMORBFNClassifier, max_generations=50)
+    )
     summary = lopez2010.reproduce(load_sets(["wine"], None), tmp_path, repeats=1, n_jobs=1)
     summary.save(tmp_path)
     values = summary.tables["table-4"].values.set_index(["method", "equivalence", "n_units"])

@@ -2,8 +2,8 @@
 
 import pandas as pd
 import pytest
-from quick import table
 
+from quick import table
 from tinyevo.cli import main
 from tinyevo.studies import Garro2012, KFold, read_study
 

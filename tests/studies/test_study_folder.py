@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from quick import blobs
 from sklearn.linear_model import LogisticRegression
-from study_aids import Probe, without_timings
 
+from quick import blobs
+from study_aids import Probe, without_timings
 from tinyevo.studies import Holdout, KFold, Method, Study, load_results, run_study, summarize
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1"

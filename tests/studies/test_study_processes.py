@@ -12,9 +12,9 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import LocalCluster
+
 from quick import posix_only
 from study_aids import without_timings
-
 from tinyevo.studies import read_study, run_study
 
 pytestmark = posix_only
@@ -32,6 +32,12 @@ logistic.estimator = "sklearn.linear_model.LogisticRegression"
 slow = { estimator = "study_aids.Probe", parameters = { pause = 0.4 } }
 """
 N_RUNS = 42
+# A shell starts background jobs, such as these tests, with Ctrl-C ignored.
+MAIN = """
+import signal, tinyevo.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+tinyevo.cli.main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +84,7 @@ def start(tmp_path):
 
 
 def study_command(study_file, folder, *options):
-    return "-c", "from tinyevo.cli import main; main()", "study", study_file, "-o", folder, *options
+    return "-c", MAIN, "study", study_file, "-o", folder, *options
 
 
 def wait_until(condition):

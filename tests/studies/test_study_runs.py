@@ -1,16 +1,18 @@
 """Splits, scores and failures of a study's runs."""
 
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
-from quick import blobs, make, table
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from study_aids import Probe, without_timings
 
+from quick import blobs, make, table
+from study_aids import Probe, without_timings
 from tinyevo import load
 from tinyevo.data.dataset import load_dataset
 from tinyevo.studies import (
@@ -140,3 +142,20 @@ def test_a_run_that_kills_its_worker_fails_alone(tmp_path):
     runs = run_study(study, tmp_path, n_jobs=2).table
     assert runs["status"].tolist() == ["ok", "failed", "ok"]
     assert "worker process died" in runs["error"][1]
+
+
+def test_a_warning_of_many_runs_is_given_once(tmp_path):
+    with pytest.warns(UserWarning) as caught:
+        run(tmp_path, ["iris"], {"p": Probe("warn")}, Holdout(3))
+    assert [str(warning.message) for warning in caught] == ["p on iris: not converged"]
+
+
+def test_a_fit_that_swallows_ctrl_c_stops_the_study_and_is_not_stored(tmp_path):
+    # A shell starts background jobs with the signal ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run(tmp_path, ["iris"], {"a": Probe(), "b": Probe("swallow Ctrl-C")}, Holdout(2))
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert pd.read_csv(tmp_path / "results.csv")["method"].tolist() == ["a"]

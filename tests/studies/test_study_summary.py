@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
-from quick import blobs, make
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
-from study_aids import Probe
 
+from quick import blobs, make
+from study_aids import Probe
 from tinyevo.studies import Garro2012, Holdout, Method, Study, run_study, statistics, summarize
 from tinyevo.studies.tables import Table, as_csv
 

@@ -29,11 +29,11 @@ def count_parameters(widths: Sequence[int]) -> int:
 
 
 def as_layers(parameters: Array, widths: Sequence[int]) -> list[Array]:
-    """Views of a flat vector as one (neurons, sources + 1) matrix a layer."""
+    """Views in which the first axis is cut into one (neurons, sources + 1) matrix a layer."""
     layers, start = [], 0
     for below, above in pairwise(widths):
         end = start + above * (below + 1)
-        layers.append(parameters[start:end].reshape(above, below + 1))
+        layers.append(parameters[start:end].reshape(above, below + 1, *parameters.shape[1:]))
         start = end
     return layers
 
@@ -144,6 +144,9 @@ class SquaredError:
 
     def jacobian(self, rows: slice) -> Array:
         """∂(√share · output) / ∂parameter, as (parameters, outputs × rows)."""
-        parts = zip(self.sensitivities(rows), self.layer_inputs, strict=True)
-        blocks = [above[:, None] * below[:, None, rows] for above, below in parts]
-        return np.concatenate([b.reshape(-1, b.shape[2] * b.shape[3]) for b in blocks])
+        sensitivities = self.sensitivities(rows)
+        jacobian = np.empty((len(self.parameters), *sensitivities[0].shape[1:]))
+        blocks = as_layers(jacobian, self.widths)
+        for above, below, block in zip(sensitivities, self.layer_inputs, blocks, strict=True):
+            np.multiply(above[:, None], below[:, None, rows], block)
+        return jacobian.reshape(len(jacobian), -1)

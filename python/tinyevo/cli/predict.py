@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,13 +12,12 @@ import typer
 
 from tinyevo.cli import options
 from tinyevo.cli.terminal import say, warn
+from tinyevo.data.spreadsheets import defused
 
 if TYPE_CHECKING:
     from tinyevo.model.network import Network
 
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip", ".tsv", ".arff")
-# What a spreadsheet would run. A signed number, or signs alone, it would not.
-_FORMULA = re.compile(r"(?![-+]*$|[-+][\d.]+([eE][-+]?\d+)?$)\s*[-+=@]")
 
 
 def predict(
@@ -108,9 +106,9 @@ def _lines(network: "Network", X: Any, labels: list[str], probabilities: bool) -
 def _cells(values: Iterable[object], verbatim: bool) -> list[str]:
     cells = []
     for text in map(str, values):
-        if not verbatim and _FORMULA.match(text):
+        if not verbatim and defused(text) != text:
             warn(f"Note: {text!r} gets a ' in front, or a spreadsheet would run it (--verbatim).")
-            text = "'" + text
+            text = defused(text)
         line = io.StringIO()
         csv.writer(line).writerow([text])
         cells.append(line.getvalue().removesuffix("\r\n"))

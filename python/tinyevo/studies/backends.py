@@ -1,6 +1,7 @@
 """Where runs happen: here, on local cores, or on a Dask cluster. Outcomes come as runs end."""
 
 import os
+import signal
 import threading
 import time
 import warnings
@@ -28,7 +29,7 @@ def locally(runs: Sequence[Run], data: Mapping[str, Dataset], n_jobs: int | None
     n_workers = effective_n_jobs(-1 if n_jobs is None else n_jobs)
     if n_workers == 1:
         with threadpool_limits(1):  # This gives the caller's thread counts back afterwards.
-            yield from (perform(run, data[run.key.data]) for run in runs)
+            yield from (_perform_here(run, data[run.key.data]) for run in runs)
         return
     left = {run.key: run for run in runs}
     while left:
@@ -44,6 +45,28 @@ def locally(runs: Sequence[Run], data: Mapping[str, Dataset], n_jobs: int | None
                     yield from _in_processes([run], data, n_workers)
                 except BrokenExecutor:
                     yield failure(run, _DIED)
+
+
+def _perform_here(run: Run, dataset: Dataset) -> Outcome:
+    """scikit-learn's perceptron swallows Ctrl-C, and its half-done fit must not pass for a run."""
+    usual = signal.getsignal(signal.SIGINT)
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or usual is not signal.default_int_handler:
+        return perform(run, dataset)
+    pressed = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        pressed.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        outcome = perform(run, dataset)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if pressed.is_set():
+        raise KeyboardInterrupt
+    return outcome
 
 
 def _in_processes(runs: list[Run], data: Mapping[str, Dataset], n_workers: int) -> Outcomes:

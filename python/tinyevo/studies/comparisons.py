@@ -121,6 +121,7 @@ def hypervolumes(results: Results) -> Table:
         for (data, method), group in labelled(runs).groupby(["data", "method"], sort=False)
     ]
     values = pd.DataFrame(rows, columns=["data", "method", "hypervolume", "low", "high"])
+    values[["low", "high"]] = values[["low", "high"]].clip(0, 1)
     cells = values[["data", "method"]].assign(
         hypervolume=values["hypervolume"].map(percent),
         **{"95% interval": list(map(interval, values["low"], values["high"]))},

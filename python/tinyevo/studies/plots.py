@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 
 from tinyevo.report import style
 from tinyevo.report.canvas import axes_for, figure_of, literal
-from tinyevo.studies.statistics import critical_difference, mean_ranks
+from tinyevo.studies.statistics import critical_difference, friedman, mean_ranks
+from tinyevo.studies.tables import p_value
 
 
 def plot_critical_difference(scores: pd.DataFrame) -> Figure:
@@ -35,5 +36,6 @@ def plot_critical_difference(scores: pd.DataFrame) -> Figure:
     ax.plot([1, 1 + reach], [1.2, 1.2], "|-", color=style.INK)
     ax.text(1, 1.45, f"critical difference {reach:.2f}")
     ax.set(xticks=range(1, n_methods + 1), ylim=(None, 2.1))
-    ax.set_title(f"Mean rank over {n_sets} data sets; a bar joins methods not told apart")
+    overall = f" (Friedman's p-value {p_value(friedman(scores))})" if n_methods > 2 else ""
+    ax.set_title(f"Mean rank over {n_sets} data sets{overall}\nA bar joins methods not told apart")
     return figure_of(ax)

@@ -4,6 +4,7 @@ import hashlib
 import platform
 import sys
 import time
+import warnings
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -78,16 +79,19 @@ class Outcome:
 
     record: dict[str, Any]
     model: Model | None = None
+    warned: tuple[str, ...] = ()
 
 
 def perform(run: Run, dataset: Dataset) -> Outcome:
-    """Whatever the method raises becomes a recorded failure."""
+    """Whatever the method raises becomes a recorded failure. Its warnings are handed back."""
     # Left in force: a worker's other threads may be in the middle of runs of their own.
     _thread_pools(run.library).limit(limits=1)
-    try:
-        return _fit_and_score(run, dataset)
-    except Exception as error:
-        return failure(run, f"{type(error).__name__}: {error}")
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            outcome = _fit_and_score(run, dataset)
+        except Exception as error:
+            outcome = failure(run, f"{type(error).__name__}: {error}")
+    return replace(outcome, warned=tuple(str(w.message).partition("\n")[0] for w in caught))
 
 
 def failure(run: Run, message: str) -> Outcome:

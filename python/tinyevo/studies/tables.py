@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from tinyevo.data.spreadsheets import defused
 from tinyevo.model.formulas.writing import visible
 
 NONE = "–"
@@ -58,12 +59,8 @@ def as_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].map(_defused)
+        safe[name] = frame[name].map(lambda cell: defused(cell) if isinstance(cell, str) else cell)
     return safe.to_csv(index=False, lineterminator="\n")
-
-
-def _defused(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 def figure(value: Any, form: str) -> str:
