@@ -69,6 +69,8 @@ def read_batches(
     expected = [columns[index].name for index in wanted]
     with naming(source):
         opened = open_data(source, options, expected, saved)
+        if options.get("header") is None and _header_is_data(opened, model_encoding):
+            opened = open_data(source, options | {"header": False}, expected, saved)
         reader = _Reader(opened, model_encoding, saved, options)
         reader.place(wanted, target)
         matcher, n_rows = Matcher(classes), 0
@@ -96,6 +98,17 @@ def read_rows(
     )
 
 
+def _header_is_data(source: Source, encoding: Encoding) -> bool:
+    """In a few rows of words, only the model's categories can tell a header from a first row."""
+    names = {column.name for column in encoding.columns}
+    known = {
+        text for c in encoding.columns if isinstance(c, CategoryColumn) for text in c.categories
+    }
+    known -= names
+    n_known = sum(name in known for name in source.names)
+    return source.separator is not None and 2 * n_known >= len(source.names)
+
+
 def _checked_decisions(decisions: Any) -> dict[str, Any]:
     """They come from a model file, which anyone can edit."""
     if not isinstance(decisions, Mapping | None):
@@ -107,7 +120,13 @@ def _checked_decisions(decisions: Any) -> dict[str, Any]:
         parts = value.values() if isinstance(value, dict) else value if type(value) is list else ()
         if not isinstance(value, _SAVED_TYPES[key]) or not all(type(p) is str for p in parts):
             raise ValueError(f"The model's note on its table's {key} is damaged: {quoted(value)}.")
-    checked({"decimal": saved.get("decimal"), "encoding": saved.get("encoding")})
+    checked(
+        ReadOptions(
+            separator=saved.get("separator"),
+            decimal=saved.get("decimal"),
+            encoding=saved.get("encoding"),
+        )
+    )
     return saved
 
 
@@ -147,10 +166,10 @@ class _Reader:
             self.decimal = self.saved.get("decimal")
 
     def _names(self) -> list[str]:
-        """The file's names or, where they cannot be used, those that its columns had in training."""
+        """The file's names or, where they are of no use, those its columns had in training."""
         names, own = self.source.column_names, [c.name for c in self.encoding.columns]
         had_names = self.encoding.named and self.saved.get("header", True)
-        if self.source.has_header and (had_names or not set(own).isdisjoint(names)):
+        if self.source.has_header and (had_names or set(own) <= set(names)):
             return names
         trained = self.saved.get("columns", [*own, self.saved.get("target", "class")])
         unlabelled = [name for name in trained if name != self.saved.get("target")]

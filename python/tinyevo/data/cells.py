@@ -24,7 +24,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class CellTypeError(TypeError, ValueError):
-    """A cell holds a list or the like. scikit-learn expects a TypeError, our callers a ValueError."""
+    """A cell holds a list or the like. scikit-learn expects a TypeError, we a ValueError."""
 
 
 def kind_of(value: Any) -> Kind | None:
@@ -52,8 +52,8 @@ def kind_of(value: Any) -> Kind | None:
 
 def as_number(value: Any) -> float:
     """A number, 0 or 1 for a boolean, or seconds for a duration or a time of day."""
-    if type(value) is float:
-        return value
+    if type(value) in (float, bool) or (type(value) is int and value.bit_length() < 1000):
+        return float(value)
     kind = kind_of(value)
     if kind is None:
         return math.nan
@@ -95,6 +95,5 @@ def as_category(value: Any) -> str | None:
     """A category's name. 2 and 2.0 are one, since a missing value turns integers into floats."""
     if kind_of(value) is None:
         return None
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**63:
-        return str(int(value))
-    return str(value)
+    is_whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if is_whole and abs(float(value)) < 2**63 else value)

@@ -75,15 +75,13 @@ def load_dataset(
         if not labelled.all():
             frame = frame[labelled].reset_index(drop=True)
         y = _labels(frame[target], target, table.rows[labelled])
-    # As categories, codes such as "01" are safe from being taken for numbers later on.
-    X = frame[inputs].astype({n: "category" for n in inputs if table.kinds[n] == "category"})
+    X = frame[inputs]
     groups = None if group is None else _groups(frame[group])
     lines = _describe(str(source), table, inputs, target, y)
     if not labelled.all():
         first = table.rows[np.argmin(labelled)]
-        lines.append(
-            f"Left out {counted(int((~labelled).sum()), 'row')} without a label, from row {first:,}."
-        )
+        unlabelled = counted(len(labelled) - len(y), "row")
+        lines.append(f"Left out {unlabelled} without a label; the first is row {first:,}.")
     if groups is not None:
         lines.append(f"Groups: {quoted(group)}, {counted(groups.max() + 1, 'group')}")
     decisions = _decisions(table, options, target, group)

@@ -1,10 +1,14 @@
 """Dates as people write them, and which of day and month comes first."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from tinyevo.data.cells import as_seconds
 
@@ -69,6 +73,15 @@ def _written_date(parts: re.Match[str], style: str) -> datetime:
         f"{year}-{month_number:02}-{int(day):02}T{hours:02}:{minute or '00'}:{seconds or '00'}"
         f".{fraction or 0}{'Z' if zone in (None, 'UTC', 'GMT') else zone}"
     )
+
+
+def iso_seconds(cells: Sequence[Any]) -> NDArray[np.float64]:
+    """`parse_date` for many cells at once, where they are like 2024-01-31 12:00. Others are NaN."""
+    iso = [c if type(c) is str and c[4:8:3] == "--" and len(c) > 9 else None for c in cells]
+    times = pd.to_datetime(
+        np.array(iso, dtype=object), format="ISO8601", utc=True, errors="coerce", cache=False
+    )
+    return (times.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def could_be_date(cell: Any) -> bool:

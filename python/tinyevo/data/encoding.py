@@ -1,7 +1,8 @@
 """How a table's columns become a network's inputs. Plain data, saved with every model."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 
 from tinyevo import _core
 from tinyevo.data.cells import as_category, as_number, as_seconds
-from tinyevo.data.frames import as_table, column_names, column_values, library_of
+from tinyevo.data.frames import as_table, column_names, column_values, few_rows, is_numeric
 from tinyevo.data.messages import listed, quoted
+from tinyevo.data.numerals import could_be_number
 
 Raw: TypeAlias = NDArray[np.float64] | NDArray[np.float32]
 
@@ -26,7 +28,10 @@ _FEW_ROWS = 32
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """A column that gives one input. A date's raw value is seconds since 1970, a boolean's 0 or 1."""
+    """A column that gives one input.
+
+    A date's raw value is seconds since 1970, a boolean's 0 or 1.
+    """
 
     name: str
     shift: float
@@ -37,6 +42,8 @@ class NumberColumn:
     kind: Literal["number", "boolean", "date"] = "number"
 
     def raw_value(self, value: Any) -> float:
+        if type(value) is float:
+            return value
         return as_seconds(value) if self.kind == "date" else as_number(value)
 
 
@@ -160,33 +167,45 @@ class Encoding:
             if array.dtype in _FLOATS:
                 return array if array.flags.aligned else array.copy()
             if array.dtype.kind in "biuf":
-                return array.astype(np.float32 if array.itemsize <= 2 else np.float64)
+                return array.astype(np.float64)
         if len(array) <= _FEW_ROWS and array.dtype.kind == "O":
-            try:
+            with suppress(ValueError):  # column by column, the error will say which cell it is
                 return self._raw_of_rows(array.tolist())
-            except ValueError:
-                pass  # the way below says which cell it is
-        return self._raw_of_columns(array, list(range(len(self.columns))))
+        if array.dtype.kind in "iuf":
+            self._refuse_codes(array)
+        return self._raw_of_columns(array, range(len(self.columns)))
+
+    def _refuse_codes(self, array: NDArray[Any]) -> None:
+        """Codes in place of words would all pass for categories that training did not have."""
+        for column, values in zip(self.columns, array.T, strict=True):
+            if not isinstance(column, CategoryColumn) or np.isnan(values).all():
+                continue
+            if not any(map(could_be_number, column.categories)):
+                raise ValueError(
+                    f"Column {quoted(column.name)} takes categories such as "
+                    f"{listed(column.categories, 3)}, but X holds only numbers."
+                )
 
     def _raw_of_frame(self, frame: Any) -> Raw:
         names = column_names(frame)
-        if self.named and names != self._names:
-            positions = self.find_columns(names)
-        else:
+        is_in_order = not self.named or names == self._names
+        if is_in_order:
             self._check_width(len(names))
-            positions = list(range(len(names)))
-        if len(frame) <= _FEW_ROWS:
-            rows = frame.rows() if library_of(frame) == "polars" else _pandas_rows(frame)
-            try:
-                return self._raw_of_rows([[row[p] for p in positions] for row in rows])
-            except ValueError:
-                pass  # the way below says which cell it is
-        elif self._numbers_are_raw and positions == list(range(len(names))):
-            if library_of(frame) == "pandas" and all(dtype in _FLOATS for dtype in frame.dtypes):
+        positions = range(len(names)) if is_in_order else self._find_columns(names)
+        if len(frame) > _FEW_ROWS:
+            if self._numbers_are_raw and is_in_order and is_numeric(frame):
                 return self._raw_of_array(frame.to_numpy())
+        else:
+            array = few_rows(frame, self._numbers_are_raw)
+            array = array if is_in_order else array[:, positions]
+            if self._numbers_are_raw and array.dtype.kind in "biuf":
+                return self._raw_of_array(array)
+            if array.dtype.kind == "O":
+                with suppress(ValueError):
+                    return self._raw_of_rows(array.tolist())
         return self._raw_of_columns(frame, positions)
 
-    def find_columns(self, names: list[str]) -> list[int]:
+    def _find_columns(self, names: list[str]) -> list[int]:
         """Where each column stands among `names`. An ignored one may be absent, and is then -1.
 
         Columns that share a name are matched in order.
@@ -214,7 +233,7 @@ class Encoding:
         values = [f(value) for row in rows for f, value in zip(converters, row, strict=True)]
         return np.array(values, dtype=np.float64).reshape(len(rows), len(converters))
 
-    def _raw_of_columns(self, table: Any, positions: list[int]) -> Raw:
+    def _raw_of_columns(self, table: Any, positions: Sequence[int]) -> Raw:
         raw = np.empty((len(table), len(self.columns)), order="F")
         for index, (column, position) in enumerate(zip(self.columns, positions, strict=True)):
             if isinstance(column, IgnoredColumn):
@@ -234,7 +253,3 @@ class Encoding:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-
-def _pandas_rows(frame: Any) -> list[list[Any]]:
-    return frame.to_numpy(dtype=object).tolist()

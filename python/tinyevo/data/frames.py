@@ -6,6 +6,7 @@ Neither library is imported until one of its frames is at hand.
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from tinyevo.data.cells import Kind, as_number, kind_of
 class Values:
     """One column: numbers with NaN for missing or, with `distinct`, positions in that list.
 
+    The position -1 is missing. The list may repeat a value, or hold one that no row has.
+
     `kind` is what the column's type declares. Text and Python objects declare nothing.
     """
 
@@ -25,7 +28,7 @@ class Values:
     array: NDArray[Any]
     distinct: Sequence[Any] | None = None
 
-    def take(self, rows: NDArray[Any] | None) -> "Values":
+    def take(self, rows: NDArray[Any] | slice | None) -> "Values":
         return self if rows is None else Values(self.kind, self.array[rows], self.distinct)
 
     def factorized(self) -> "Values":
@@ -34,14 +37,14 @@ class Values:
         distinct, positions = np.unique(self.array, return_inverse=True)
         if self.kind == "boolean":
             return Values(None, positions, [bool(v) if v == v else None for v in distinct])
-        # A float32 stays one, so that it is spelled 0.1 and not 0.10000000149.
-        cells = list(distinct) if distinct.dtype == np.float32 else distinct.tolist()
-        return Values(None, positions, cells)
+        return Values(None, positions, distinct.tolist())
 
     def counts(self) -> NDArray[np.intp]:
         """The number of rows for each distinct value."""
         assert self.distinct is not None
-        return np.bincount(self.array[self.array >= 0], minlength=len(self.distinct))
+        return np.bincount(np.add(self.array, 1, dtype=np.intp), minlength=len(self.distinct) + 1)[
+            1:
+        ]
 
     def objects(self) -> NDArray[np.object_]:
         assert self.distinct is not None
@@ -62,7 +65,7 @@ class Values:
 
 
 def library_of(X: Any) -> str | None:
-    """ "pandas" or "polars" for one of their frames."""
+    """The name of the library whose data frame this is, if any."""
     for library in ("pandas", "polars"):
         if isinstance(X, getattr(sys.modules.get(library), "DataFrame", ())):
             return library
@@ -74,6 +77,22 @@ def column_names(X: Any) -> list[str]:
     return names if type(names) is list else [str(name) for name in names.tolist()]
 
 
+def is_numeric(frame: Any) -> bool:
+    """Whether a frame turns into an array of numbers as a whole."""
+    if library_of(frame) == "polars":
+        return all(dtype.is_float() for dtype in frame.dtypes)
+    return all(isinstance(d, np.dtype) and d.kind in "iuf" for d in frame.dtypes.tolist())
+
+
+def few_rows(frame: Any, are_numbers: bool) -> NDArray[Any]:
+    """A small frame as one array, in whichever way its library is quickest at."""
+    if library_of(frame) == "polars":  # its to_numpy would turn dates among numbers into counts
+        return np.fromiter(chain.from_iterable(frame.rows()), dtype=object).reshape(frame.shape)
+    if len(frame) == 1 and not are_numbers:
+        return frame.iloc[0].to_numpy()[np.newaxis]
+    return frame.to_numpy()
+
+
 def as_table(X: Any) -> Any:
     """A frame as it is, and anything else as a two-dimensional array, copied only if it must be."""
     if library_of(X):
@@ -81,7 +100,7 @@ def as_table(X: Any) -> Any:
     if hasattr(X, "toarray") or hasattr(X, "todense"):
         raise ValueError("Sparse input is not supported: pass a dense array, as from X.toarray().")
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     try:
         array = np.asarray(X)
     except ValueError:
@@ -90,6 +109,8 @@ def as_table(X: Any) -> Any:
         array = np.array(X, dtype=object)  # NumPy has turned the numbers into text
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported.")
+    if array.dtype.names:
+        raise ValueError("A structured array is not supported: pass pandas.DataFrame(X).")
     if array.ndim != 2:
         found = f"a {array.ndim}D array of shape {array.shape}" if array.ndim else type(X).__name__
         raise ValueError(

@@ -28,7 +28,10 @@ def gather(source: Source, decimal: str | None, as_text: Collection[int]) -> Gat
     read again, so that late rows count as much as early ones.
     """
     decimal = decimal or numerals.evident_decimal(source.head)
-    as_text = {*as_text, *(i for i, cells in enumerate(source.head) if not _look_plain(cells))}
+    as_text = {
+        *as_text,
+        *(i for i, cells in enumerate(source.head) if not numerals.are_plain(cells)),
+    }
     while True:
         pieces, rows = _read(source, as_text, decimal)
         if not source.head:  # the format has types of its own
@@ -46,14 +49,6 @@ def gather(source: Source, decimal: str | None, as_text: Collection[int]) -> Gat
     # Each column's pieces are freed as it is joined, so the table is never held twice.
     pieces.reverse()
     return Gathered([_joined(pieces.pop()) for _ in source.names], rows, decimal)
-
-
-def _look_plain(cells: Collection[str]) -> bool:
-    return not any(
-        numerals.is_zero_padded(cell)
-        or not (numerals.is_plain(cell) or numerals.is_missing_number(cell))
-        for cell in set(cells)
-    )
 
 
 def _evident_decimal(pieces: list[list[Values]]) -> str | None:
@@ -100,6 +95,8 @@ def _as_numbers(values: Values, decimal: str | None) -> Values:
 
 
 def _joined(pieces: list[Values]) -> Values:
+    if len(pieces) == 1:
+        return pieces[0]
     if all(piece.distinct is None for piece in pieces):
         return Values(pieces[0].kind, np.concatenate([piece.array for piece in pieces]))
     distinct: list[Any] = []

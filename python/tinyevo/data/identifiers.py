@@ -29,7 +29,7 @@ def is_named_identifier(name: str, values: NDArray[Any]) -> bool:
     return (
         values.dtype.kind in "iu"
         and _is_counter_name(name)
-        and nearly_all_differ(1 + np.count_nonzero(np.diff(np.sort(values))), len(values))
+        and nearly_all_differ(1 + int(np.count_nonzero(np.diff(np.sort(values)))), len(values))
     )
 
 

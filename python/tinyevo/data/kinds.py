@@ -1,6 +1,7 @@
 """Deciding what a file's column is, from all of its rows and alike for every format."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from tinyevo.data.parsing import FileColumn
 
 # Up to so many distinct values can be levels or grades. More are measurements, or codes.
 _FEW = 12
-_DATE_SAMPLE = 200
+_SAMPLE = 200
 _POSTCODE_LENGTH = 5
 _WITH_UNIT = re.compile(
     r"[<>~≤≥]?[-+]?\d[\d.,]*(?: [^\d]{1,12}|[^\W\d]{2,4}|°[CF]?)|[<>~≤≥] ?[\d.,]+"
@@ -24,43 +25,40 @@ def decide_kind(column: FileColumn) -> Kind:
     """A column of numbers with a stray word stays "number", so that reading it names the word."""
     if column.values.kind is not None:
         return column.values.kind
-    counted = [
-        (cell, count)
-        for cell, count in zip(column.cells, column.values.counts().tolist(), strict=True)
-        if not numerals.is_missing_number(cell)
-    ]
-    if not counted:
-        return "category" if column.cells else "number"
-    if all(str(cell).lower() in TRUTH_WORDS for cell, _ in counted):
+    cells = column.cells
+    known = (cell for cell in cells if not numerals.is_missing_number(cell))
+    sample = list(islice(known, _SAMPLE))
+    if not sample:
+        return "category" if cells else "number"
+    if all(str(cell).lower() in TRUTH_WORDS for cell in sample):
         return "boolean"
-    sample = [cell for cell, _ in islice(counted, 0, None, 1 + len(counted) // _DATE_SAMPLE)]
     if 2 * sum(map(dates.could_be_date, sample)) > len(sample):
         return "date"
-    return "category" if _are_categories(counted) else "number"
+    return "category" if _are_categories(cells, column.values.counts()) else "number"
 
 
-def _are_categories(counted: list[tuple[Any, int]]) -> bool:
-    n_rows = sum(count for _, count in counted)
-    numbers, words, word_rows, with_units = [], 0, 0, 0
-    for cell, count in counted:
+def _are_categories(cells: Sequence[Any], counts: NDArray[np.intp]) -> bool:
+    """Whether a column's words are levels or names, and not strays among measurements."""
+    all_rows = int(counts.sum())
+    numbers, number_rows, words, word_rows, with_units = [], 0, 0, 0, 0
+    for cell, count in zip(cells, counts.tolist(), strict=True):
         if numerals.could_be_number(cell) or kind_of(cell) == "number":
             numbers.append(cell)
-            continue
-        words, word_rows = words + 1, word_rows + count
-        with_units += _WITH_UNIT.fullmatch(str(cell)) is not None
-        if words - with_units > _FEW and 10 * word_rows >= n_rows and 2 * with_units < words:
-            return True  # names or codes, some of which may be all digits
+            number_rows += count
+        elif not numerals.is_missing_number(cell):
+            words, word_rows = words + 1, word_rows + count
+            with_units += _WITH_UNIT.fullmatch(str(cell)) is not None
+            are_many = words > _SAMPLE or (words > _FEW and 10 * word_rows >= all_rows)
+            if are_many and 2 * with_units < words and 10 * words > len(numbers):
+                return True  # names or codes, some of which may be all digits
     if not words:
         return _are_codes(numbers)
-    if with_units > _FEW and 2 * with_units >= words:
-        return False  # measurements such as "12 kg"
-    if len(numbers) > _FEW:
+    if len(numbers) > _FEW or (with_units > _FEW and 2 * with_units >= words):
         return False
-    if 2 * word_rows > n_rows:
+    if word_rows > number_rows:
         return True
-    numbers_repeat = n_rows - word_rows >= 2 * len(numbers)
-    words_repeat = word_rows > 2 or (word_rows > words and 50 * word_rows >= n_rows)
-    return numbers_repeat and words_repeat
+    words_repeat = word_rows > 2 or (word_rows > words and 50 * word_rows >= all_rows)
+    return words_repeat and number_rows >= 2 * len(numbers)
 
 
 def _are_codes(numbers: list[Any]) -> bool:

@@ -4,12 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tinyevo.data.cells import MISSING_MARKS
-from tinyevo.data.messages import quoted
 
 # Not NFKC, which would read 10² as 102.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
@@ -23,8 +26,10 @@ _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _PLAIN = {
     mark: re.compile(rf"[-+]?(?:\d++[{mark}]?\d*+|[{mark}]\d++)(?:[eE][-+]?\d++)?") for mark in ".,"
 }
+_USUAL = re.compile(r"-?(?:0|[1-9]\d*+)(?:[.,]\d++)?")
 _ZERO_PADDED = re.compile(r"0\d+")
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-ZÀ-Я¡¿/_.0]+[!?]|N/[AD]|N/A N/A|NV|NA)|Err:\d{3}")
+_ALWAYS_MISSING = frozenset({"", "?", "<null>", "<NA>", "\\N"})
 _LONGEST = 400
 # So many of a column's distinct values say which mark it uses. The rest are checked on reading.
 _SAMPLE = 50
@@ -72,6 +77,12 @@ def is_plain(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _PLAIN.values())
 
 
+def are_plain(cells: Iterable[str]) -> bool:
+    """Whether all are plain numbers without leading zeros, or missing."""
+    others = filterfalse(_USUAL.fullmatch, set(cells))
+    return all(is_missing_number(c) or (is_plain(c) and not is_zero_padded(c)) for c in others)
+
+
 def is_zero_padded(cell: Any) -> bool:
     return isinstance(cell, str) and _ZERO_PADDED.fullmatch(cell) is not None
 
@@ -80,9 +91,17 @@ def is_always_missing(cell: Any) -> bool:
     """Whether a cell is missing even in a text column, where `None` and `NA` can be categories."""
     if not isinstance(cell, str):
         return cell is None or (isinstance(cell, float) and math.isnan(cell))
-    if cell in ("", "?", "<null>", "<NA>", "\\N"):
+    if cell in _ALWAYS_MISSING:
         return True
     return cell[0] in "#E" and _SPREADSHEET_ERROR.fullmatch(cell) is not None
+
+
+def are_always_missing(cells: list[Any]) -> NDArray[np.bool_]:
+    with suppress(TypeError):  # not all are text
+        text = "".join(cells)
+        if "#" not in text and "Err:" not in text:
+            return np.fromiter(map(_ALWAYS_MISSING.__contains__, cells), bool, len(cells))
+    return np.fromiter(map(is_always_missing, cells), bool, len(cells))
 
 
 def is_missing_number(cell: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypedDict, get_args
+from typing import Any, TypedDict, get_args
 
 from tinyevo.data.cells import Kind
 from tinyevo.data.messages import listed, quoted
@@ -65,6 +65,6 @@ def checked(options: ReadOptions) -> ReadOptions:
                 f"not {quoted(kind)}."
             )
     for key in ("missing", "drop", "keep"):
-        values = options.get(key) or ()
+        values: Any = options.get(key) or ()
         options[key] = [str(v) for v in ([values] if isinstance(values, str) else values)]
     return options

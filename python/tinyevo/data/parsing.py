@@ -1,11 +1,12 @@
 """A file's column read as a given kind. A cell that does not fit is an error with its row."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from tinyevo.data import dates, numerals
@@ -19,7 +20,7 @@ _CURRENCIES = "$€£¥₹"
 
 @dataclass(frozen=True)
 class FileColumn:
-    """Either `values` are numbers, or every one of their distinct cells occurs and is not missing."""
+    """`values` are numbers, or cells of which each is listed once, occurs and is not missing."""
 
     name: str
     values: Values
@@ -30,26 +31,31 @@ class FileColumn:
         name: str, values: Values, rows: NDArray[np.int64], missing: Collection[str], decimal: str
     ) -> "FileColumn":
         """`missing` are the user's own marks, such as -999."""
-        marked = {numerals.parse_number(mark, decimal) for mark in missing} - {None}
+        marked = [n for mark in missing if (n := numerals.parse_number(mark, decimal)) is not None]
         if values.distinct is None:
             if marked and values.kind == "number":
-                kept = np.where(np.isin(values.array, list(marked)), np.nan, values.array)
+                kept = np.where(np.isin(values.array, marked), np.nan, values.array)
                 values = Values("number", kept)
             return FileColumn(name, values, rows)
-        numbering: dict[Any, int] = {}
-        codes = np.full(len(values.distinct) + 1, -1, dtype=np.int32)
-        for position in np.flatnonzero(values.counts()).tolist():
-            cell = values.distinct[position]
-            is_missing = numerals.is_always_missing(cell) or kind_of(cell) is None
-            is_marked = cell in missing or (
-                marked and numerals.parse_number(cell, decimal) in marked
+        cells = np.fromiter(values.distinct, dtype=object, count=len(values.distinct))
+        occurs = np.flatnonzero(values.counts())
+        numbering, distinct = pd.factorize(cells[occurs])
+        is_known = ~numerals.are_always_missing(distinct.tolist())
+        if missing:
+            is_known &= np.array(
+                [
+                    c not in missing and numerals.parse_number(c, decimal) not in marked
+                    for c in distinct
+                ],
+                dtype=bool,
             )
-            if not (is_missing or is_marked):
-                codes[position] = numbering.setdefault(cell, len(numbering))
-        return FileColumn(name, Values(values.kind, codes[values.array], list(numbering)), rows)
+        codes = np.full(len(cells) + 1, -1, dtype=np.int32)
+        codes[occurs] = np.append(np.where(is_known, np.cumsum(is_known) - 1, -1), -1)[numbering]
+        known = Values(values.kind, codes.take(values.array), distinct[is_known].tolist())
+        return FileColumn(name, known, rows)
 
     @property
-    def cells(self) -> Collection[Any]:
+    def cells(self) -> Sequence[Any]:
         return self.values.distinct or ()
 
     def error(self, cell: Any, problem: str) -> ValueError:
@@ -121,24 +127,26 @@ class FileColumn:
         if self.values.kind == "date":
             return self.values.array, style
         column = self.factorized()
+        seconds = np.append(dates.iso_seconds(column.cells), np.nan)
+        if style and "%" in style:
+            seconds[:] = np.nan  # the user's format comes first
+        others = {i: column.cells[i] for i in np.flatnonzero(np.isnan(seconds[:-1])).tolist()}
         if style is None:
-            style, doubtful = dates.date_style(column.cells)
+            style, doubtful = dates.date_style(others.values())
             if doubtful:
                 raise column.error(
                     doubtful,
                     f"{quoted(doubtful)} could have its day or its month first. Say which, as in "
                     "--date-format %d/%m/%Y",
                 )
-
-        def seconds(cell: Any) -> float:
-            value = dates.parse_date(cell if kind_of(cell) == "date" else _text(cell), order)
-            if value is None and not numerals.is_missing_number(cell):
+        for position, cell in others.items():
+            written = cell if kind_of(cell) == "date" else as_category(cell)
+            if (value := dates.parse_date(written, style or dates.DAY_FIRST)) is not None:
+                seconds[position] = value
+            elif not numerals.is_missing_number(cell):
                 how = f" ({style})" if style else ""
-                raise ValueError(f"{quoted(_text(cell))} is not a date{how}{advice}")
-            return math.nan if value is None else value
-
-        order = style or dates.DAY_FIRST
-        return column._converted(seconds), style
+                raise column.error(cell, f"{quoted(written)} is not a date{how}{advice}")
+        return seconds[column.values.array], style
 
     def factorized(self) -> "FileColumn":
         if self.values.distinct is not None:
@@ -155,7 +163,3 @@ class FileColumn:
             except ValueError as error:
                 raise self.error(cell, str(error)) from None
         return np.array([*converted, math.nan], dtype=np.float64)[self.values.array]
-
-
-def _text(cell: Any) -> str:
-    return as_category(cell) or ""

@@ -2,7 +2,8 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Unpack
@@ -39,7 +40,17 @@ def read_table(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> pd.
         table = decide_table(open_source(path, options), options)
     for note in table.notes:
         warnings.warn(note, TableWarning, stacklevel=2)
+    names = [n for n, kind in table.kinds.items() if kind == "category" and n not in table.given]
+    with ThreadPoolExecutor() as pool:
+        texts = list(pool.map(_as_text, (table.columns[name] for name in names)))
+    table.columns.update(zip(names, texts, strict=True))
     return table.frame()
+
+
+def _as_text(cells: pd.Categorical) -> Any:
+    """Plain text, in which a user can write any value."""
+    text = cells.categories.array.take(cells.codes, allow_fill=True)
+    return pd.Series(text, copy=False)
 
 
 @dataclass
@@ -49,6 +60,8 @@ class Table:
     source: Source
     rows: NDArray[np.int64]
     decimal: str | None
+    given: Collection[str]
+    """The columns whose kind the user gave."""
     columns: dict[str, Any] = field(default_factory=dict)
     kinds: dict[str, Kind] = field(default_factory=dict)
     date_styles: dict[str, str] = field(default_factory=dict)
@@ -73,7 +86,7 @@ def decide_table(source: Source, options: ReadOptions, spared: Sequence[str] = (
     as_text = [position for position, kind in kinds.items() if kind != "number"]
     gathered = gather(source, options.get("decimal"), as_text)
 
-    table = Table(source, gathered.rows, gathered.decimal)
+    table = Table(source, gathered.rows, gathered.decimal, {names[i] for i in given})
     missing, decimal = options.get("missing") or (), gathered.decimal or "."
     gathered.columns.reverse()
     for position, name in enumerate(names):
@@ -99,8 +112,6 @@ def decide_table(source: Source, options: ReadOptions, spared: Sequence[str] = (
                 continue
             if name not in spared:
                 cells = cells.astype(np.float64)  # or fitting would leave it out
-        if given.get(position) == "category":
-            cells = cells.astype("category")
         table.columns[name], table.kinds[name] = cells, kind
     if not table.columns:
         raise ValueError(" ".join(["No column is left.", *table.notes]))
@@ -124,7 +135,7 @@ def _check_header_is_not_repeated(table: Table) -> None:
     if len(table.kinds) > 1 and set(table.kinds.values()) == {"category"}:
         repeats = np.ones(len(table.rows), dtype=bool)
         for name, cells in table.columns.items():
-            repeats &= (cells == name).to_numpy()
+            repeats &= cells == name
             if not repeats.any():
                 return
         raise ValueError(f"Row {table.rows[np.argmax(repeats)]:,} repeats the header.")
@@ -176,7 +187,7 @@ def as_dates(seconds: NDArray[Any]) -> NDArray[Any]:
     return np.rint(seconds * 1e6).astype("datetime64[us]")
 
 
-def _read_text(column: FileColumn, notes: list[str], is_exact: bool) -> pd.Series:
+def _read_text(column: FileColumn, notes: list[str], is_exact: bool) -> pd.Categorical:
     texts = [as_category(cell) or "" for cell in column.cells]
     rows_of: Counter[str] = Counter()
     for text, count in zip(texts, column.values.counts().tolist(), strict=True):
@@ -193,5 +204,5 @@ def _read_text(column: FileColumn, notes: list[str], is_exact: bool) -> pd.Serie
             f"In column {quoted(column.name)}, short codes that differ only in case or spacing "
             f"stay apart, such as {listed(apart[0])}."
         )
-    spelled = pd.Series([*(usual.get(text, text) for text in texts), np.nan])
-    return spelled.take(column.values.array).reset_index(drop=True)
+    spelled = pd.Categorical([*(usual.get(text, text) for text in texts), None])
+    return spelled.take(column.values.array)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tinyevo.data.cells import as_category
@@ -19,6 +20,13 @@ def tidy(cell: Any) -> Any:
     if cell.isascii():
         return cell.strip()
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip()
+
+
+def tidy_all(cells: Sequence[Any]) -> list[Any]:
+    with suppress(TypeError):  # not all are text
+        if "".join(cells).isascii():
+            return list(map(str.strip, cells))
+    return list(map(tidy, cells))
 
 
 def loose(text: str) -> str:

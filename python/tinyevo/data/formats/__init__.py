@@ -66,9 +66,10 @@ def open_source(
     code_page = (saved or {}).get("encoding") or "cp1252"
     text = TextFile(path, options.get("encoding"), code_page, streaming=saved is not None)
     head = text.head()
-    source = (
-        open_arff(text, head) if is_arff(head) else open_delimited(text, head, options, expected)
-    )
+    if is_arff(head):
+        source = open_arff(text, head)
+    else:
+        source = open_delimited(text, head, options, expected, (saved or {}).get("separator"))
     if text.encoding not in (None, "utf_8"):
         source.description += f" in {text.encoding}"
     return source

@@ -91,11 +91,12 @@ def open_arff(file: TextFile, head: str) -> Source:
     is_spaced = len(header.names) > 1 and data != "" and "," not in data.partition("\n")[0]
     separator = " " if is_spaced else ","
     width, listed = len(header.names), {*header.inputs, *header.outputs}
+    columns = columns_of(head_rows(data, separator, layout.HEAD_ROWS), width)
     return Source(
         "KEEL" if header.outputs else "ARFF",
         header.names,
-        Records(file, separator, width, header.n_lines, [], header.as_csv).blocks,
-        head=columns_of(head_rows(data, separator, layout.HEAD_ROWS), width),
+        Records(file, separator, width, header.n_lines, columns, [], header.as_csv).blocks,
+        head=columns,
         separator=separator,
         declared=header.kinds,
         target=header.names.index(header.outputs[-1]) if header.outputs else None,
@@ -105,7 +106,7 @@ def open_arff(file: TextFile, head: str) -> Source:
 
 def _read_header(file: TextFile) -> _Header:
     header = _Header()
-    for line in (line for lines in file.blocks() for line in lines[:-1].split("\n")):
+    for line in (line.decode() for lines in file.blocks(1 << 16) for line in lines.splitlines()):
         header.n_lines += 1
         keyword, rest = [*line.strip().split(maxsplit=1), "", ""][:2]
         match keyword.lower():

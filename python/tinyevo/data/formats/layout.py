@@ -1,9 +1,10 @@
 """Where a table starts and ends among titles, notes and blank rows, and whether it has a header."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import filterfalse, islice, pairwise, zip_longest
 from typing import Any, TypeAlias
 
 from tinyevo.data.cells import as_category
@@ -17,9 +18,11 @@ Row: TypeAlias = Sequence[Any]
 
 HEAD_ROWS = 1000
 _HEAD_CELLS = 100_000
-_MOST_TITLE_ROWS = 200
+MOST_TITLE_ROWS = 200
 _TYPED_ROWS = 40
 _LABEL_NAMES = ("class", "label", "target")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
+_UNIT_SIGN = re.compile(r"[\[($€£%°]")
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def is_comment(row: Row) -> bool:
 def usual_width(rows: Sequence[Row]) -> int:
     """The length of most rows. A table of one column has no other kind."""
     widths = Counter(len(row) for row in rows if filled(row) and not is_comment(row))
-    if len(widths) > 1 and widths[1] <= max(_MOST_TITLE_ROWS / 10, 4 * widths.total() / 5):
+    if len(widths) > 1 and widths[1] <= max(MOST_TITLE_ROWS / 10, 4 * widths.total() / 5):
         del widths[1]
     return max(widths, key=lambda width: (widths[width], width), default=0) or max(map(len, rows))
 
@@ -56,7 +59,9 @@ def usual_width(rows: Sequence[Row]) -> int:
 def named_row(rows: Sequence[Row], expected: Collection[str]) -> tuple[int, int]:
     """How many of a model's column names one of the first rows holds at most, and which row."""
     keys = {loose(name) for name in expected}
-    counts = [len(keys & {loose(_name(c)) for c in filled(row)}) for row in rows[:_MOST_TITLE_ROWS]]
+    if not keys:
+        return 0, 0
+    counts = [len(keys & {loose(_name(c)) for c in filled(row)}) for row in rows[:MOST_TITLE_ROWS]]
     return max(counts, default=0), counts.index(max(counts)) if counts else 0
 
 
@@ -73,7 +78,8 @@ def find_layout(
     at = given
     if given is None and header is not False:
         n_found, row = named_row(rows, expected)
-        at = row if 2 * n_found > len(set(expected)) else profile.find_header(rows)
+        is_named = 2 * n_found > len(set(expected)) and not profile.has_data(rows[:row])
+        at = row if is_named else profile.find_header(rows)
         if at is None and header is True:
             at = profile.first_data_row(rows)
     if at is None:
@@ -87,26 +93,40 @@ def find_layout(
 
 
 def count_footer(rows: Sequence[Row], width: int) -> tuple[int, list[str]]:
-    """How many of a table's last `rows` are blank or notes, such as "Source: …", and a line."""
-    notes: list[Row] = []
-    for row in reversed(rows):
-        if filled(row) and not (width > 2 and _is_note(row)):
-            break
-        notes.insert(0, row)
-    # A word alone may also be a row whose other cells are missing, if the column holds such words.
-    above = [row[0] for row in rows[: len(rows) - len(notes)] if filled(row)][-_TYPED_ROWS:]
-    while notes and filled(notes[0]) and len(notes[0]) >= width and not is_comment(notes[0]):
-        if " " in notes[0][0] and not any(" " in str(cell) for cell in above):
-            break
-        if any(map(_is_value, above)):
-            break
-        notes.pop(0)
-    shown = [_shown(row) for row in notes if filled(row)]
-    return len(notes), [f"Skipped a note below the table: {shown[0]}."] if shown else []
+    """How many of a table's last `rows` are blank, totals or notes, and a line on each kind."""
+    end = len(rows)
+    while end and (not filled(rows[end - 1]) or _may_be_footer(rows[end - 1], width)):
+        end -= 1
+    # Such a row can also be data with missing cells, if it starts as the rows above it do.
+    above = [row[0] for row in rows[:end] if filled(row)][-_TYPED_ROWS:]
+    while end < len(rows) and (not above or _continues(rows[end], above, width)):
+        end += 1
+    notes = [row for row in rows[end:] if filled(row)]
+    lines = [
+        f"Skipped {counted(len(notes), 'row')} below the table, from {_shown(n)}."
+        for n in notes[:1]
+    ]
+    return len(rows) - end, lines
 
 
-def _is_note(row: Row) -> bool:
-    return len(filled(row)) == 1 and _is_word(row[0])
+def _may_be_footer(row: Row, width: int) -> bool:
+    is_note = width > 2 and len(filled(row)) == 1 and _is_word(row[0])
+    is_total = width > 1 and _TOTAL.fullmatch(str(row[0])) is not None
+    return is_note or (is_total and not any(map(_is_word, row[1:])))
+
+
+def _continues(row: Row, above: Sequence[Any], width: int) -> bool:
+    if not filled(row) or is_comment(row):
+        return False
+    if _TOTAL.fullmatch(row[0]):
+        return row[0] in above
+    is_sentence = " " in row[0] and not any(" " in str(cell) for cell in above)
+    # A lone word under words is kept: as a row of missing values or, if short, to be refused.
+    return (
+        not is_sentence
+        and not any(map(_is_value, above))
+        and (len(row) >= width or " " not in row[0])
+    )
 
 
 def _is_value(cell: Any) -> bool:
@@ -166,32 +186,37 @@ class _Profile:
         self.counts: list[Counter[Any]] = []
         self.is_numeric: list[bool] = []
         for column in zip_longest(*body):
-            cells = [cell for cell in column[1:] if not is_missing_number(cell)][-_TYPED_ROWS:]
+            cells = list(islice(filterfalse(is_missing_number, column[:0:-1]), _TYPED_ROWS))
             self.is_numeric.append(2 * sum(map(_is_value, cells)) >= max(len(cells), 1))
             self.counts.append(Counter(column))
 
     def find_header(self, rows: Sequence[Row]) -> int | None:
         """The row most like names among those above the first row of data."""
-        best, best_rank = None, (False, -1, 0)
-        for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        best, best_fits, best_score = None, False, 0
+        for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
             if self._is_title(row):
                 continue
             score = self._score(row)
-            if score < 0 and not is_comment(row):
-                break
-            fits = len(row) == self.width or (len(row) == self.width + 1 and row[0] == "#")
+            fits = self.width in (len(row), len(row) - (row[0] == "#"))
             if is_comment(row) and not (fits and score > 0):
                 continue
-            if score == 0 and (best is not None or any(map(_is_value, row))):
+            fits |= self.width == len(row) + 1
+            if score < 0 or (score == 0 and (best is not None or any(map(_is_value, row)))):
                 if fits:
                     break
                 continue
-            rank = (fits or len(row) == self.width - 1, score, len(set(filled(row))))
-            if best is not None and best_rank[0] and len(set(filled(rows[best]))) >= rank[2]:
-                break  # names stand above units, and above rows whose categories are rare
-            if rank[0] >= best_rank[0]:
-                best, best_rank = index, rank
+            # Names stand below their groups' names, and above units or a row of rare categories.
+            if best is not None and best_fits:
+                are_groups = len(set(filled(rows[best]))) < len(set(filled(row))) - 1
+                if not (fits and (score > best_score or (score == best_score and are_groups))):
+                    break
+            best, best_fits, best_score = index, fits, score
         return best
+
+    def has_data(self, rows: Sequence[Row]) -> bool:
+        return any(
+            len(r) == self.width and not self._is_title(r) and self._score(r) < 0 for r in rows
+        )
 
     def first_data_row(self, rows: Sequence[Row]) -> int:
         for index, row in enumerate(rows):
@@ -200,13 +225,14 @@ class _Profile:
         return 0
 
     def is_units_row(self, row: Row) -> bool:
-        words = [c for c, numeric in zip(row, self.is_numeric, strict=False) if numeric and c != ""]
-        return (
-            len(row) == self.width
-            and sum(map(_is_word, words)) >= 2
-            and not any(map(_is_value, words))
-            and self._score(row) >= sum(map(_is_word, words))
-        )
+        """Words or dashes above the numbers, and nothing that its column has again."""
+        if len(row) != self.width or any(map(_is_value, row)):
+            return False
+        cells = list(zip(row, self.is_numeric, self.counts, strict=False))
+        if any(cell != "" and counts[cell] > 1 for cell, _, counts in cells):
+            return False
+        units = [c for c, numeric, _ in cells if numeric and (c == "-" or not is_missing_number(c))]
+        return len(units) >= 2 or any(_UNIT_SIGN.match(str(cell)) for cell in units)
 
     def _is_title(self, row: Row) -> bool:
         """Blank, or a word in a row that is mostly empty, as in "Exported, 2024-01-31"."""
@@ -221,37 +247,45 @@ class _Profile:
 
     def _score(self, row: Row) -> int:
         """Cells unlike the rest of their column, less those like it."""
-        numbers = [value for cell in row if (value := parse_number(cell, ".")) is not None]
-        rising = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
-        counts_up = len(numbers) > 2 and numbers == list(range(len(numbers)))  # as pandas names
-        score = 0
-        for cell, numeric, counts in zip(row, self.is_numeric, self.counts, strict=False):
-            is_alone = counts[cell] <= 1
+        cells = list(zip(row, self.is_numeric, self.counts, strict=False))
+        # In files joined end to end the header comes again, but rarely, and only as a whole.
+        times = {counts[cell] for cell, _, counts in cells}
+        is_repeat = len(times) == 1 and len(cells) > 1 and 20 * max(times) <= cells[0][2].total()
+        score, numbers = 0, []
+        for cell, numeric, counts in cells:
             if is_missing_number(cell):
                 continue
             if numeric and _is_word(cell):
                 score += 1
-            elif numeric and is_alone and counts_up:
-                score += 1
             elif numeric:
-                score -= not (rising and is_alone and _lies_outside(cell, counts))
-            elif not is_alone:
+                numbers.append((cell, counts))
+            elif counts[cell] > 1 and not is_repeat:
                 score -= 1
             elif 2 * len(counts) <= counts.total():
                 score += 1
-        named_label = len(row) > 1 and str(row[-1]).lower() in _LABEL_NAMES
-        if named_label and len(row) <= len(self.counts) and self.counts[len(row) - 1][row[-1]] <= 1:
+        if len(cells) > 1 and str(row[-1]).lower() in _LABEL_NAMES and cells[-1][2][row[-1]] <= 1:
             return max(score, 1)
-        return score
+        if score >= 0 and _are_numbered_names(numbers):
+            return score + 1
+        return score - len(numbers)
 
 
-def _lies_outside(cell: Any, column: Collection[Any]) -> bool:
-    """Whether a number is far from its column's others, as a wavelength or a year above them is."""
-    value = parse_number(cell, ".")
-    others = [
-        n for other in column if other != cell and (n := parse_number(other, ".")) is not None
-    ]
-    if value is None or len(others) < 3:
+def _are_numbered_names(cells: list[tuple[Any, Counter[Any]]]) -> bool:
+    """Whether numbers rise like wavelengths, years or pandas' 0, 1, 2, and unlike their columns."""
+    values = [parse_number(cell, ".") for cell, _ in cells]
+    numbers = [value for value in values if value is not None]
+    if len(numbers) < max(2, len(cells)) or not all(a < b for a, b in pairwise(numbers)):
         return False
-    margin = (max(others) - min(others)) / 2
-    return not min(others) - margin <= value <= max(others) + margin
+    if len(numbers) > 5 and numbers == list(range(len(numbers))):
+        return True
+    counts_up = len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers))
+    n_unlike = 0
+    for number, (cell, column) in zip(numbers, cells, strict=True):
+        others = [parse_number(other, ".") for other in column if other != cell]
+        known = [other for other in others if other is not None]
+        if len(known) > 2 and column[cell] == 1:
+            margin = max(known) - min(known)
+            is_far = not min(known) - margin <= number <= max(known) + margin
+            are_fractions = 2 * sum(other % 1 != 0 for other in known) > len(known)
+            n_unlike += is_far or (counts_up and number % 1 == 0 and are_fractions)
+    return n_unlike >= 0.7 * len(numbers)

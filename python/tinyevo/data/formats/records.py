@@ -6,24 +6,38 @@ quote swallow others, so a block that shows a sign of either goes through the cs
 
 import csv
 import io
-from collections.abc import Callable, Collection, Iterable, Iterator
+import os
+import warnings
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from functools import cached_property, partial
+from itertools import islice
+from operator import not_
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tinyevo.data.formats import layout, text
+from tinyevo.data import limits
+from tinyevo.data.formats import layout
 from tinyevo.data.formats.source import Block, tidied
+from tinyevo.data.formats.text import TextFile, count_byte
 from tinyevo.data.frames import Values
 from tinyevo.data.messages import counted, quoted
-from tinyevo.data.spelling import tidy
+from tinyevo.data.numerals import is_missing_number
+from tinyevo.data.spelling import tidy, tidy_all
 
-# Any other mark is read too, but only after pandas has given up on its column.
-_USUAL_MISSING = ["", "?", "NA", "NaN", "nan", "N/A", "n/a", "NULL", "null", "<null>", "#N/A"]
-_BYTES_PER_COLUMN = 1 << 12
+BLOCK_BYTES = 1 << 22
+
+BYTES_PER_COLUMN = 1 << 12
+SCAN_BYTES = 1 << 19  # stays in the cache
+_MOST_THREADS = 4
+FOOTER_BYTES = 1 << 12
 _FOOTER_LINES = 60
+_NO_MARK = "\x02"
 
 
 def records_of(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -41,37 +55,77 @@ def squeezed(lines: str, separator: str) -> str:
 class Records:
     """The rows from index `start` on. `rewrite` turns another dialect's lines into CSV."""
 
-    file: text.TextFile
+    file: TextFile
     separator: str
     width: int
     start: int
+    head: Sequence[Sequence[str]]
     skipped: list[str]
     rewrite: Callable[[str, int], str] | None = None
 
     def blocks(self, as_text: Collection[int], decimal: str | None) -> Iterator[Block]:
+        if not self.file.streaming and (whole := self._at_once(as_text, decimal)):
+            yield whole
+            return
+        split = partial(self._split, as_text=as_text, decimal=decimal)
         row = self.start + 1
-        for lines, following in pairwise(chain(self._whole_records(), [None])):
-            if following is None:
-                lines = self._without_footer(lines)
-            if lines:
-                block, n_records = self._parse(lines, row, as_text, decimal)
-                row += n_records
-                yield block
+        texts = self._whole_records(max(BLOCK_BYTES, self.width * BYTES_PER_COLUMN))
+        for lines, columns in _in_threads(split, self._without_footer(texts)):
+            is_data = self._data_rows(lines, columns[-1], row) if columns else None
+            if is_data is None:
+                lines, is_data = self._checked(lines.decode(), row)
+                columns = split(lines)
+            if not is_data.all():
+                columns = [column.take(is_data) for column in columns]
+            yield Block(columns, row + np.flatnonzero(is_data))
+            row += len(is_data)
 
-    def _whole_records(self) -> Iterator[str]:
-        """Blocks of text that end where a row ends, not inside a quoted cell."""
-        to_skip, rest, n_lines = self.start, "", 0
-        for lines in self.file.blocks(max(text.BLOCK_BYTES, self.width * _BYTES_PER_COLUMN)):
+    def _at_once(self, as_text: Collection[int], decimal: str | None) -> Block | None:
+        """A long file whose every line is a full row, read as pandas reads fastest: by its path."""
+        if self.rewrite or self.separator == " " or self.file.path.stat().st_size < BLOCK_BYTES:
+            return None
+        n_rows = 0
+        for lines in self._whole_records(SCAN_BYTES):
+            n_lines = count_byte(lines, "\n") - lines.endswith(b"\n\n")
+            is_even = count_byte(lines, self.separator) == n_lines * (self.width - 1)
+            if not (is_even and self.file.is_verbatim):
+                return None
+            n_rows += n_lines
+            limits.check_shape(n_rows, self.width)
+        if n_rows == 0 or len(b"".join(self._without_footer(iter([lines])))) < len(lines) - 1:
+            return None
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            columns = self._read_csv(
+                self.file.path.absolute(), as_text, decimal, skiprows=self.start
+            )
+        if len(columns) != self.width or len(columns[0].array) != n_rows:
+            return None
+        blank = _empty_rows(columns[-1])
+        for column in columns:
+            blank = blank[_empty_rows(column.take(blank))]
+        return None if len(blank) else Block(columns, self.start + 1 + np.arange(n_rows))
+
+    def _whole_records(self, size: int) -> Iterator[bytes]:
+        """Blocks that end where a row ends, not inside a quoted cell."""
+        to_skip, rest, n_lines = self.start, b"", 0
+        for lines in self.file.blocks(size):
             if self.rewrite:
-                lines, n_lines = self.rewrite(lines, n_lines), n_lines + lines.count("\n")
-            lines = rest + squeezed(lines, self.separator)
-            end = self._last_record(lines) if lines.count('"') % 2 else len(lines)
-            lines, rest = lines[:end], lines[end:]
+                rewritten = self.rewrite(lines.decode(), n_lines).encode()
+                lines, n_lines = rewritten, n_lines + count_byte(lines, "\n")
+            if self.separator == " ":
+                lines = squeezed(lines.decode(), " ").encode()
+            lines, rest = rest + lines, b""
+            if _has_odd_quotes(lines):
+                text = lines.decode()
+                end = self._last_record(text)
+                lines, rest = text[:end].encode(), text[end:].encode()
             if to_skip:
-                stream = io.StringIO(lines)
-                to_skip -= sum(1 for _ in islice(self._records(stream, 1), to_skip))
+                stream = io.BytesIO(lines)
+                records = self._records(map(bytes.decode, stream), 1)
+                to_skip -= sum(1 for _ in islice(records, to_skip))
                 lines = stream.read()
-            yield lines
+            if lines:
+                yield lines
         if rest:
             yield rest
 
@@ -97,82 +151,95 @@ class Records:
                 f"of over {csv.field_size_limit():,} characters."
             ) from None
 
-    def _without_footer(self, lines: str) -> str:
-        parts = lines[:-1].rsplit("\n", _FOOTER_LINES)
-        last = parts[-_FOOTER_LINES:]
-        if any(line.count('"') % 2 or len(line) > csv.field_size_limit() for line in last):
-            return lines
-        rows = [[tidy(cell) for cell in next(records_of([line], self.separator))] for line in last]
-        count, notes = layout.count_footer(rows, self.width)
-        self.skipped.extend(note for note in notes if note not in self.skipped)
-        return "".join(f"{part}\n" for part in parts[: len(parts) - count])
-
-    def _parse(
-        self, lines: str, first_row: int, as_text: Collection[int], decimal: str | None
-    ) -> tuple[Block, int]:
-        n_records = lines.count("\n")
-        try:
-            columns = self._split(lines, as_text, decimal)
-            is_data = self._data_rows(lines, n_records, columns[-1], first_row)
-        except pd.errors.ParserError:
-            is_data = None
-        if is_data is None:
-            lines, is_data = self._checked(lines, first_row)
-            columns, n_records = self._split(lines, as_text, decimal), len(is_data)
-        if not is_data.all():
-            columns = [column.take(is_data) for column in columns]
-        return Block(columns, first_row + np.flatnonzero(is_data)), n_records
-
-    def _split(self, lines: str, as_text: Collection[int], decimal: str | None) -> list[Values]:
-        if decimal is None:  # between semicolons 1.234 is in doubt, so only integers are plain
-            decimal = "\x02" if self.separator == ";" else "."
-        # pandas takes the width from the first row, and checks only the later ones.
-        ruler = self.separator.join("0" * self.width)
-        positions = range(self.width)
-        frame = pd.read_csv(
-            io.BytesIO(f"{ruler}\n{lines}".encode(errors="replace")),
-            sep=self.separator,
-            decimal=decimal if decimal != self.separator else "\x02",
-            header=None,
-            dtype=dict.fromkeys(as_text, object),
-            na_values={i: [""] if i in as_text else _USUAL_MISSING for i in positions},
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-        columns = []
-        for _, series in frame.items():
-            cells = series.to_numpy()[1:]
-            if cells.dtype.kind in "iuf":
-                columns.append(Values("number", cells))
+    def _without_footer(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        lines = next(blocks, b"\n")
+        for following in blocks:
+            if len(following) < FOOTER_BYTES:
+                lines += following
             else:
-                codes, distinct = pd.factorize(cells)
-                columns.append(tidied(Values(None, codes, list(map(str, distinct)))))
-        return columns
+                yield lines
+                lines = following
+        last = lines[:-1].rsplit(b"\n", _FOOTER_LINES)[-_FOOTER_LINES:]
+        if not any(_has_odd_quotes(line) or len(line) > csv.field_size_limit() for line in last):
+            records = (next(records_of([line.decode()], self.separator)) for line in last)
+            count, notes = layout.count_footer([tidy_all(row) for row in records], self.width)
+            self.skipped.extend(note for note in notes if note not in self.skipped)
+            lines = lines[: len(lines) - sum(len(line) + 1 for line in last[len(last) - count :])]
+        if lines:
+            yield lines
 
-    def _data_rows(
-        self, lines: str, n_lines: int, last: Values, first_row: int
-    ) -> NDArray[np.bool_] | None:
+    def _split(self, lines: bytes, as_text: Collection[int], decimal: str | None) -> list[Values]:
+        """The columns, or none if a row is too long or a quote is open."""
+        # pandas takes the width from the first row, and checks only the later ones.
+        ruler = self.separator.join("0" * self.width) + "\n"
+        text = io.BytesIO(ruler.encode() + lines)
+        columns = self._read_csv(text, as_text, decimal, skip_blank_lines=False, low_memory=False)
+        return [column.take(slice(1, None)) for column in columns]
+
+    def _read_csv(
+        self, source: Any, as_text: Collection[int], decimal: str | None, **how: Any
+    ) -> list[Values]:
+        if decimal is None:  # between semicolons 1.234 is in doubt, so only integers are plain
+            decimal = _NO_MARK if self.separator == ";" else "."
+        missing: Any = {i: self._missing for i in range(self.width) if i not in as_text}
+        try:
+            frame: Any = pd.read_csv(
+                source,
+                sep=self.separator,
+                decimal=decimal if decimal != self.separator else _NO_MARK,
+                header=None,
+                # Not "category", under which pandas reads 01 as 1.
+                dtype={i: str if i in self._repetitive else object for i in as_text},
+                na_values=missing,
+                keep_default_na=False,
+                skipinitialspace=True,
+                compression=None,
+                **how,
+            )
+        except pd.errors.ParserError:
+            return []
+        return [
+            _values(series, i in as_text and i not in self._repetitive)
+            for i, series in frame.items()
+        ]
+
+    @cached_property
+    def _missing(self) -> list[str]:
+        """Any other mark is read too, but only after pandas has given up on its block's column."""
+        seen = set().union(*self.head)
+        return [
+            "",
+            "?",
+            "NA",
+            *(cell for cell in seen if not cell[-1:].isdigit() and is_missing_number(cell)),
+        ]
+
+    @cached_property
+    def _repetitive(self) -> set[int]:
+        return {i for i, cells in enumerate(self.head) if 2 * len(set(cells)) < len(cells)}
+
+    def _data_rows(self, data: bytes, last: Values, first_row: int) -> NDArray[np.bool_] | None:
         """Which rows hold data, or None if they are not one a line.
 
         Only a row whose last cell is empty can be blank or short.
         """
-        if len(last.array) != n_lines:
+        if len(last.array) != count_byte(data, "\n"):
             return None
-        if last.distinct is None:
-            suspects = np.isnan(last.array)
-        else:
-            suspects = np.array([*(cell == "" for cell in last.distinct), True])[last.array]
-        is_data = np.ones(n_lines, dtype=bool)
-        if suspects.any():
-            each = lines.split("\n")
-            for index in np.flatnonzero(suspects).tolist():
-                cells = next(self._records([each[index]], first_row + index))
-                is_data[index] = self._is_data(cells, first_row + index)
+        suspects = _empty_rows(last)
+        is_data = np.ones(len(last.array), dtype=bool)
+        if len(suspects) == 0:
+            return is_data
+        ends = np.append(-1, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        spans = zip(ends[suspects].tolist(), ends[suspects + 1].tolist(), strict=True)
+        lines = (data[start + 1 : end].decode() for start, end in spans)
+        rows = (first_row + suspects).tolist()
+        is_data[suspects] = [
+            self._is_data(cells, row)
+            for cells, row in zip(self._records(lines, first_row), rows, strict=True)
+        ]
         return is_data
 
-    def _checked(self, lines: str, first_row: int) -> tuple[str, NDArray[np.bool_]]:
+    def _checked(self, lines: str, first_row: int) -> tuple[bytes, NDArray[np.bool_]]:
         """The block written anew with every row at full width, and which rows hold data."""
         output, is_data = io.StringIO(), []
         writer = csv.writer(output, delimiter=self.separator, quoting=csv.QUOTE_ALL)
@@ -183,7 +250,7 @@ class Records:
                 self._check_line_breaks(record, row)
             is_data.append(self._is_data(cells, row))
             writer.writerow(cells[: self.width] if is_data[-1] else [""] * self.width)
-        return output.getvalue(), np.array(is_data, dtype=bool)
+        return output.getvalue().encode(), np.array(is_data, dtype=bool)
 
     def _check_line_breaks(self, record: str, row: int) -> None:
         """Two stray quotes look like one cell of several lines, but each line is a whole row."""
@@ -195,12 +262,47 @@ class Records:
     def _is_data(self, cells: list[str], row: int) -> bool:
         if len(cells) == self.width and tidy(cells[0]):
             return True
-        cells = [tidy(cell) for cell in cells]
+        cells = tidy_all(cells)
         if not layout.filled(cells) or (layout.is_comment(cells) and len(cells) != self.width):
             return False
         if len(cells) < self.width or layout.filled(cells[self.width :]):
             raise ValueError(
-                f"Row {row:,} has {counted(len(cells), 'cell')} where the table has {self.width:,}: "
-                f"{quoted(self.separator.join(cells))}."
+                f"Row {row:,} has {counted(len(cells), 'cell')} where the table has "
+                f"{self.width:,}: {quoted(self.separator.join(cells))}."
             )
         return True
+
+
+def _has_odd_quotes(lines: bytes) -> bool:
+    return b'"' in lines and count_byte(lines, '"') % 2 == 1
+
+
+def _in_threads(
+    split: Callable[[bytes], list[Values]], blocks: Iterator[bytes]
+) -> Iterator[tuple[bytes, list[Values]]]:
+    """Each block with its columns, in order. `Executor.map` would read the whole file ahead."""
+    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(n_threads) as pool:
+        started = ((lines, pool.submit(split, lines)) for lines in blocks)
+        ahead = deque(islice(started, n_threads))
+        while ahead:
+            ahead.extend(islice(started, 1))
+            lines, columns = ahead.popleft()
+            yield lines, columns.result()
+
+
+def _empty_rows(column: Values) -> NDArray[np.intp]:
+    if column.distinct is None:
+        return np.flatnonzero(np.isnan(column.array))
+    if len(column.array) == 0:
+        return np.arange(0)
+    return np.flatnonzero(np.array([*map(not_, column.distinct), True])[column.array])
+
+
+def _values(series: Any, is_varied_text: bool) -> Values:
+    if is_varied_text:
+        return tidied(Values(None, np.arange(len(series), dtype=np.int32), series.tolist()))
+    if series.dtype.kind in "iuf":
+        return Values("number", series.to_numpy())
+    positions, distinct = series.factorize()
+    return tidied(Values(None, positions.astype(np.int32), list(map(str, distinct.tolist()))))

@@ -1,26 +1,24 @@
 """Workbooks: xlsx, xls and ods."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tinyevo.data import limits
 from tinyevo.data.formats import layout
+from tinyevo.data.formats.sheet_size import check_archive, check_extent
 from tinyevo.data.formats.source import Block, Source
 from tinyevo.data.frames import values_of_objects
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.options import ReadOptions
 from tinyevo.data.spelling import tidy
-
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*+(?<!/)>""")
-_CHUNK_BYTES = 1 << 22
 
 
 def open_workbook(
@@ -29,7 +27,7 @@ def open_workbook(
     # From an open file, calamine goes by the contents and not by the extension.
     with path.open("rb") as file, _damage_as_value_error():
         if zipfile.is_zipfile(file):
-            _check_size(file)
+            check_archive(file)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         name, rows = _choose_sheet(book, options.get("sheet"), usual_sheet)
@@ -60,7 +58,15 @@ def open_workbook(
 
 @contextmanager
 def _damage_as_value_error() -> Iterator[None]:
-    damage = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+    damage = (
+        CalamineError,
+        ExpatError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+    )
     try:
         yield
     except BaseException as error:
@@ -95,48 +101,8 @@ def _choose_sheet(
     sheet = next((s for s in sheets if s.width > 1 and s.height > 1), None)
     sheet = sheet or book.get_sheet_by_name(choices[0])
     last_row, last_column = sheet.end or (0, 0)
-    _check_extent(last_row + 1, last_column + 1)
+    check_extent(last_row + 1, last_column + 1)
     if sheet.start is None:
         return sheet.name, []
     # Blank rows at the top stay, so that rows have the numbers that the user sees.
     return sheet.name, [*[[""] * sheet.width] * sheet.start[0], *sheet.to_python()]
-
-
-def _check_size(file: IO[bytes]) -> None:
-    """calamine allocates the rectangle around a sheet's cells, and aborts if that fails."""
-    with zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        if not {"xl/workbook.xml", "content.xml"} & {m.filename.lower() for m in members}:
-            raise ValueError("This zip archive is no xlsx or ods workbook. Unpack it first.")
-        if (size := sum(member.file_size for member in members)) > limits.MAX_WORKBOOK_BYTES:
-            raise ValueError(
-                f"The workbook unpacks to {size:,} bytes; the limit is "
-                f"{limits.MAX_WORKBOOK_BYTES:,}. Save the table as CSV."
-            )
-        for member in members:
-            if member.filename.lower().startswith("xl/worksheets/"):
-                with archive.open(member) as sheet:
-                    _check_cells(sheet)
-
-
-def _check_cells(xml: IO[bytes]) -> None:
-    n_rows, n_columns, tail = 0, 0, b""
-    while chunk := xml.read(_CHUNK_BYTES):
-        if cells := _FILLED_CELL.findall(tail + chunk):
-            columns, rows = map(set, zip(*cells, strict=True))
-            n_rows = max(n_rows, *(int(row[:12]) for row in rows))
-            n_columns = max(n_columns, *map(_column_number, columns))
-            _check_extent(n_rows, n_columns)
-        tail = chunk[-1000:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[:8][::-1]))
-
-
-def _check_extent(n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > limits.MAX_SHEET_CELLS:
-        raise ValueError(
-            f"A sheet reaches row {n_rows:,} and column {n_columns:,}; the limit is "
-            f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray cells, or save the table as CSV."
-        )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tinyevo.data.cells import Kind
 from tinyevo.data.frames import Values
-from tinyevo.data.spelling import tidy
+from tinyevo.data.spelling import tidy_all
 
 
 @dataclass(frozen=True)
@@ -52,4 +52,4 @@ class Source:
 def tidied(values: Values) -> Values:
     if values.distinct is None:
         return values
-    return Values(values.kind, values.array, [tidy(cell) for cell in values.distinct])
+    return Values(values.kind, values.array, tidy_all(values.distinct))

@@ -3,7 +3,6 @@
 import bz2
 import codecs
 import gzip
-import io
 import lzma
 import re
 import zlib
@@ -12,11 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tinyevo.data import limits
 from tinyevo.data.messages import quoted
 
-BLOCK_BYTES = 1 << 22
-_HEAD_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 18
+_HEAD_LINES = 60
+# Fixed-width exports pad with NUL, DOS ends a file with Ctrl-Z, joined files keep their BOMs.
+_NO_TEXT = (b"\0", b"\x1a", codecs.BOM_UTF8)
 
 _PACKINGS: dict[bytes, Callable[[Path, str], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -27,6 +30,11 @@ _PACKINGS: dict[bytes, Callable[[Path, str], Any]] = {
 _UNICODE = ("utf_8", "utf_16", "utf_32")
 # What other code pages, or a mix with UTF-8, look like as cp1252. Western text does not.
 _GARBLED = re.compile(r"[^\W\0-\x7f][^\0-\x7f]{3}|[^\0-\x7f]{3}[^\W\0-\x7f]|Ã[¡-¿]")
+
+
+def count_byte(data: bytes, sign: str) -> int:
+    """As `bytes.count`, but several times as fast."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(sign)))
 
 
 @dataclass
@@ -40,52 +48,61 @@ class TextFile:
     encoding: str | None = None
     code_page: str = "cp1252"
     streaming: bool = False
+    is_verbatim: bool = True
+    """Whether the blocks so far were the file's own bytes, but for line ends and BOMs."""
 
     def head(self) -> str:
         """The first lines."""
-        head = ""
-        for lines in self.blocks():
+        head = b""
+        for lines in self.blocks(_HEAD_BYTES):
             head += lines
-            if len(head) >= _HEAD_BYTES:
+            if len(head) >= _HEAD_BYTES * (1 if head.count(b"\n") > _HEAD_LINES else 16):
                 break
-        return head
+        return head.decode()
 
-    def blocks(self, size: int | None = None) -> Iterator[str]:
-        """Text whose every line ends in one newline."""
-        newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        rest = ""
-        for text in self._decoded(size or BLOCK_BYTES):
-            # Fixed-width exports pad with NUL, and DOS ends a file with Ctrl-Z.
-            text = rest + newlines.decode(text.replace("\0", "").replace("\x1a", ""))
-            end = text.rfind("\n") + 1
-            rest = text[end:]
+    def blocks(self, size: int) -> Iterator[bytes]:
+        """UTF-8, as pandas parses it, in which every line ends in one newline."""
+        rest = b""
+        for data in self._as_utf8(size):
+            data = rest + data
+            for sign in _NO_TEXT:
+                if sign[:1] in data:  # many times faster than replacing nothing
+                    data = data.replace(sign, b"")
+                    self.is_verbatim &= sign == codecs.BOM_UTF8
+            held = b"\r" if data.endswith(b"\r") else b""  # its newline may be in the next block
+            if b"\r" in data:
+                data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            end = data.rfind(b"\n") + 1
+            rest = data[end:] + held
             if len(rest) > limits.MAX_LINE_BYTES:
                 raise ValueError(f"A line is over the limit of {limits.MAX_LINE_BYTES:,} bytes.")
             if end:
-                yield text[:end]
+                yield data[:end]
         if rest:
-            yield rest + "\n"
+            yield rest.removesuffix(b"\r") + b"\n"
 
-    def _decoded(self, size: int) -> Iterator[str]:
+    def _as_utf8(self, size: int) -> Iterator[bytes]:
         decoder = None
         n_lines = 0
         for data in self._unpacked(size):
             if self.encoding is None and not data.isascii():
                 self.encoding = self._detect(data)
-            if decoder is None and self.encoding is not None:
-                decoder = codecs.getincrementaldecoder(self.encoding)()
-            try:
-                text = decoder.decode(data, final=not data) if decoder else data.decode("ascii")
-            except UnicodeError as error:
-                line = n_lines + data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-                raise ValueError(
-                    f"Line {line:,} is not {self.encoding} text. Give the file's encoding with "
-                    "--encoding, or save it as UTF-8."
-                ) from None
-            n_lines += data.count(b"\n")
+            if self.encoding is not None:
+                self.is_verbatim &= self.encoding == "utf_8"
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                try:
+                    text = decoder.decode(data, final=not data)
+                    data = data if self.encoding == "utf_8" else text.encode()
+                except UnicodeError as error:
+                    line = n_lines + data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+                    raise ValueError(
+                        f"Line {line:,} is not {self.encoding} text. Give the file's encoding "
+                        "with --encoding, or save it as UTF-8."
+                    ) from None
+            n_lines += count_byte(data, "\n")
             if not self.streaming:
                 limits.check_shape(n_lines - limits.SPARE_LINES, 1)
-            yield text.replace("\ufeff", "")
+            yield data
 
     def _detect(self, data: bytes) -> str:
         from charset_normalizer import from_bytes
@@ -111,6 +128,7 @@ class TextFile:
         with self.path.open("rb") as file:
             start = file.read(10)
         packed = [opener for magic, opener in _PACKINGS.items() if re.match(magic, start)]
+        self.is_verbatim &= not packed
         with packed[0](self.path, "rb") if packed else self.path.open("rb") as file:
             while True:
                 try:
