@@ -19,7 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 2."""
     try:
         with plain_warnings():
-            _app()(arguments, prog_name="tinyevo")
+            # On Windows, typer would take a column's name or `--missing ?` for a file pattern.
+            _app()(arguments, prog_name="tinyevo", windows_expand_args=False)
     except BrokenPipeError:
         # As under `| head`. Python would complain again when it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,4 @@
-"""`tinyevo export`"""
+"""`tinyevo export`: a saved network as C or ONNX."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,15 +6,17 @@ from typing import Annotated
 import typer
 
 from tinyevo.cli import options
-from tinyevo.cli.terminal import say, warn
+from tinyevo.cli.tables import Reading, read_for, with_reading_options
+from tinyevo.cli.terminal import say
 
 
+@with_reading_options
 def export(
     model_file: options.ModelFile,
     data: Annotated[
         str | None,
         typer.Argument(
-            metavar="[DATA]",
+            metavar="DATA",
             help="A file or built-in data set on which to check an integer export.",
         ),
     ] = None,
@@ -27,14 +29,7 @@ def export(
     ] = False,
     row: options.Row = None,
     max_parameters: options.MaxParameters = None,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    encoding: options.TextEncoding = None,
-    header: options.Header = None,
-    no_header: options.NoHeader = False,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
+    reading: Reading,
 ) -> None:
     """Write a network as one C header, or as an ONNX file."""
     from tinyevo.export import export_network
@@ -42,24 +37,5 @@ def export(
 
     options.check_output(output, model_file, data)
     model = load_model(model_file).select(row, max_parameters)
-    network, X = model.network, None
-    if data is not None:
-        from tinyevo.data.batches import read_rows
-
-        marks = {"separator": separator, "decimal": decimal, "date_format": date_format}
-        reading = options.read_options(
-            header, no_header, sheet=sheet, encoding=encoding, missing=missing, **marks
-        )
-        batch = read_rows(
-            data,
-            network.encoding,
-            model.notes.get("table"),
-            target=model.target,
-            classes=network.classes,
-            needed=network.used_columns,
-            **reading,
-        )
-        for note in batch.notes:
-            warn(note)
-        X = batch.X
-    say(export_network(network, output, integer=integer, X=X))
+    X = None if data is None else read_for(model, data, model.network.used_columns, reading).X
+    say(export_network(model.network, output, integer=integer, X=X))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tinyevo.cli import options
+from tinyevo.cli.tables import Reading, given, with_reading_options
 from tinyevo.cli.terminal import INTERRUPTED, say, warn
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, **limits)
 
 
+@with_reading_options
 def fit(
     data: options.Data,
     target: Annotated[str | None, _option("COLUMN", "The labels; else the last column.")] = None,
@@ -74,14 +76,8 @@ def fit(
     keep: Annotated[
         list[str] | None, _option("COLUMN", "Keep it, though it looks like an id. Repeatable.")
     ] = None,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    encoding: options.TextEncoding = None,
-    header: options.Header = None,
-    no_header: options.NoHeader = False,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Design a network for a table, and score it on held-out rows.
 
@@ -95,7 +91,7 @@ def fit(
     if output is not None:
         options.check_output(output, data)
     estimator = _estimator(method, seed, balanced)
-    given = {
+    flags = {
         "--max-generations": ("max_generations", max_generations),
         "--max-time": ("max_time", max_time),
         "--checkpoint": ("checkpoint", checkpoint),
@@ -103,17 +99,9 @@ def fit(
         # EMORBFN finds every size in any case, so there the limit only picks among them.
         "--max-parameters": ("max_parameters", None if method == "emorbfn" else max_parameters),
     }
-    _configure(estimator, method, given, settings or [])
+    _configure(estimator, method, flags, settings or [])
 
-    reading = options.read_options(
-        header,
-        no_header,
-        sheet=sheet,
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        date_format=date_format,
-        missing=missing,
+    reading |= given(
         kinds=dict(_pair(text, "--kind", "COLUMN=KIND") for text in kind) if kind else None,
         drop=drop,
         keep=keep,
@@ -171,12 +159,12 @@ def _estimator(method: Method, seed: int, balanced: bool) -> "NetworkClassifier"
 def _configure(
     estimator: "NetworkClassifier",
     method: Method,
-    given: dict[str, tuple[str, Any]],
+    flags: dict[str, tuple[str, Any]],
     settings: list[str],
 ) -> None:
     """Set the parameters that flags gave, then those of --set, whose values are JSON or text."""
     known = estimator.get_params()
-    for flag, (name, value) in given.items():
+    for flag, (name, value) in flags.items():
         if value is not None:
             if name not in known:
                 raise ValueError(f"{flag} does not apply to --method {method}")

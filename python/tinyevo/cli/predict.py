@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tinyevo.cli import options
+from tinyevo.cli.tables import Reading, with_reading_options
 from tinyevo.cli.terminal import say, warn
 from tinyevo.data.spreadsheets import defused
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip", ".tsv", ".arff")
 
 
+@with_reading_options
 def predict(
     model_file: options.ModelFile,
     data: options.Data,
@@ -36,14 +38,8 @@ def predict(
         bool,
         typer.Option("--verbatim", help="Put no ' before labels that a spreadsheet would run."),
     ] = False,
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    encoding: options.TextEncoding = None,
-    header: options.Header = None,
-    no_header: options.NoHeader = False,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Predict a label for each row of a table, in order, as CSV.
 
@@ -59,20 +55,7 @@ def predict(
     model = load_model(model_file).select(row, max_parameters)
     network = model.network
     batches = read_batches(
-        data,
-        network.encoding,
-        model.notes.get("table"),
-        needed=network.used_columns,
-        **options.read_options(
-            header,
-            no_header,
-            sheet=sheet,
-            separator=separator,
-            decimal=decimal,
-            encoding=encoding,
-            date_format=date_format,
-            missing=missing,
-        ),
+        data, network.encoding, model.notes.get("table"), needed=network.used_columns, **reading
     )
     names = [model.target or "prediction"]
     if probabilities:

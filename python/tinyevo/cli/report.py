@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from tinyevo.cli import options
+from tinyevo.cli.tables import Reading, read_for, with_reading_options
 from tinyevo.cli.terminal import say, warn
 
 
+@with_reading_options
 def report(
     model_file: options.ModelFile,
     data: Annotated[
@@ -19,14 +21,7 @@ def report(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="REPORT.html", help="The file to write.")
     ],
-    sheet: options.Sheet = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    encoding: options.TextEncoding = None,
-    header: options.Header = None,
-    no_header: options.NoHeader = False,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
+    reading: Reading,
 ) -> None:
     """Write one HTML file in which to explore a model's networks. It works offline.
 
@@ -41,28 +36,8 @@ def report(
     model = load_model(model_file)
     X = y = None
     if data is not None:
-        from tinyevo.data.batches import read_rows
-
-        batch = read_rows(
-            data,
-            model.network.encoding,
-            model.notes.get("table"),
-            target=model.target,
-            classes=model.network.classes,
-            needed=sorted({column for row in model.front for column in row.network.used_columns}),
-            **options.read_options(
-                header,
-                no_header,
-                sheet=sheet,
-                separator=separator,
-                decimal=decimal,
-                encoding=encoding,
-                date_format=date_format,
-                missing=missing,
-            ),
-        )
-        for note in batch.notes:
-            warn(note)
+        columns = {column for row in model.front for column in row.network.used_columns}
+        batch = read_for(model, data, columns, reading)
         X, y = batch.X, batch.y
         if y is None:
             warn(f"Note: no labels were found in {data!r}, so the report has no accuracy on it.")
