@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -21,6 +22,12 @@ every_method = pytest.mark.parametrize("method", list(_BUDGETS))
 every_search = pytest.mark.parametrize("method", ["de", "emorbfn", "tiny"])
 every_front = pytest.mark.parametrize("method", ["emorbfn", "tiny"])
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+def need(*programs):
+    """Skip the test unless these are installed."""
+    if absent := [program for program in programs if shutil.which(program) is None]:
+        pytest.skip(f"needs {' and '.join(absent)} on the PATH")
 
 
 def make(method, **parameters):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from quick import posix_only
+from quick import need, posix_only
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,6 +20,7 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:# |/\* )([\w.-]+\.(?:toml|c))(?: \*/)?\n")
+COMPILER_OR_SIMULATOR = re.compile(r"^(cc|gcc|avr-\w+|simavr) ", re.MULTILINE)
 LINK = re.compile(r"\]\((?!https?:|#)([^)#\s]+)")
 
 
@@ -42,6 +43,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         if language == "python":
             exec(compile("\n" * line + code, page, "exec"), namespace)
         elif language == "sh":
+            need(*COMPILER_OR_SIMULATOR.findall(code))
             result = subprocess.run(["bash", "-euc", code], capture_output=True, text=True)
             assert result.returncode == 0, f"{page.name}:{line}\n{result.stdout}{result.stderr}"
         elif language in ("toml", "c") and (name := FILE_NAME.match(code)):

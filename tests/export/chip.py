@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from export.host import run
+from quick import need
 
 # The Arduino IDE's optimisation flags.
 AVR = ["-mmcu=atmega328p", "-Os", "-flto", "-ffunction-sections", "-fdata-sections"]
@@ -99,6 +100,7 @@ def compile_for_chip(source, path, compiler=AVR_C, flags=()):
 
 def simulate(program):
     """What the program sends over its serial port."""
+    need("simavr")
     command = ["simavr", "-m", "atmega328p", "-f", "16000000", program]
     done = subprocess.run(command, capture_output=True, timeout=120, check=True)
     return re.sub(r"\x1b\[\d+m", "", (done.stdout + done.stderr).decode())

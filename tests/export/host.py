@@ -1,9 +1,12 @@
 """Running exports on this computer: headers through a compiler, ONNX files in onnxruntime."""
 
+import os
 import subprocess
 
 import numpy as np
+import pytest
 
+from quick import need
 from tinyevo.data.encoding import CategoryColumn
 from tinyevo.export.c_text import prefix_for
 
@@ -14,6 +17,7 @@ SANITIZED = ["-fsanitize=undefined,float-cast-overflow,address", "-fno-sanitize-
 
 def run(command, stdin=b""):
     """The command's output. It must succeed and complain of nothing."""
+    need(command[0])
     done = subprocess.run(command, input=stdin, capture_output=True, timeout=300, check=False)
     assert done.returncode == 0 and not done.stderr, done.stderr.decode(errors="replace")[:4000]
     return done.stdout
@@ -34,6 +38,8 @@ def run_headers(jobs, compiler=C99, flags=SANITIZED):
 
     Rows of int16 mean an integer header, which has no probabilities.
     """
+    if os.name == "nt":
+        pytest.skip("needs the sanitizers, and standard streams that pass bytes unchanged")
     blocks = []
     for header, x in jobs:
         p, integer = prefix_for(header.stem), x.dtype == np.int16

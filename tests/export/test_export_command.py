@@ -60,11 +60,11 @@ def test_every_estimator_ships_in_every_form(tmp_path, model):
 def test_the_command_writes_the_network_that_is_asked_for(command, fitted, tmp_path):
     (tmp_path / "expected").mkdir()
     smallest = fitted.select(0)
-    expected = smallest.export("expected/m.h").path.read_text()
+    expected = smallest.export("expected/m.h").path.read_text("utf-8")
     for choice in (["--row", "0"], ["--max-parameters", str(smallest.n_parameters_)]):
         status, printed = command("-o", "m.h", *choice)
         assert status == 0 and "m_predict(const float *x)" in printed
-        assert (tmp_path / "m.h").read_text() == expected
+        assert (tmp_path / "m.h").read_text("utf-8") == expected
 
 
 def test_an_integer_export_is_checked_on_the_file_given(command):

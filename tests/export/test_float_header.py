@@ -78,7 +78,7 @@ def test_rows_far_away_give_a_class_and_probabilities(tmp_path):
 
 def test_the_top_comment_lists_inputs_unused_ones_and_classes(tmp_path):
     network = replace(menagerie()["linear_1"], classes=("sound", "faulty"))
-    text = export_network(network, tmp_path / "plant.h").path.read_text()
+    text = export_network(network, tmp_path / "plant.h").path.read_text("utf-8")
     top = text.partition("*/")[0]
     listed = re.findall(r'x\[(\d+)\] +"(.*?)" +(unused)?', top)
     assert [name for _, name, _ in listed] == [column.name for column in MIXED.columns]

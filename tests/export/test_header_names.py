@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from export.host import C99, CPP, build, run
 from export.specimens import HOSTILE, category, layered, linear, number, specimen
+from quick import need
 from tinyevo.data.encoding import Encoding, IgnoredColumn
 from tinyevo.export import c_text, export_network
 from tinyevo.model.network import Network, Neuron
@@ -78,6 +79,7 @@ def test_any_file_name_gives_a_header_that_joins_the_others(tmp_path):
 def test_two_models_of_one_name_fail_to_compile_rather_than_hide_each_other(tmp_path):
     first = export_network(specimen(linear, 0), tmp_path / "a-b.h").path
     second = export_network(specimen(linear, 1), tmp_path / "a_b.h").path
+    need("gcc")
     command = [*C99, "-fsyntax-only", "-include", first, second]
     assert b"redefinition" in subprocess.run(command, capture_output=True, check=False).stderr
 

@@ -135,7 +135,7 @@ def test_a_caller_who_follows_the_header_gets_the_models_class(tmp_path):
     main += "double ldexp(double, int); long lrint(double);\n"
     main += "while (fread(raw, sizeof raw, 1, stdin)) {\n"
     for name in names:
-        value, text = f"raw[m_COLUMN_{name}]", header.read_text()
+        value, text = f"raw[m_COLUMN_{name}]", header.read_text("utf-8")
         scaled = f"ldexp({value}, m_BITS_{name})" if f"m_BITS_{name} " in text else value
         scaled += f" - m_ZERO_{name}" if f"m_ZERO_{name} " in text else ""
         main += f"x[m_COLUMN_{name}] = {value} != {value} ? m_MISSING "
@@ -147,13 +147,13 @@ def test_a_caller_who_follows_the_header_gets_the_models_class(tmp_path):
 
 def test_there_is_no_floating_point(tmp_path):
     header = export_network(menagerie()["dense_graph_1"], tmp_path / "m.h", integer=True).path
-    code = re.sub(r"(?s)/\*.*?\*/", "", header.read_text())
+    code = re.sub(r"(?s)/\*.*?\*/", "", header.read_text("utf-8"))
     assert not re.search(r"float|double|math\.h|\d\.\d", code)
     run([*C99, *STRICT, "-fsyntax-only", header])
 
 
 def test_only_the_functions_in_use_are_written(tmp_path):
-    text = export_network(specimen(layered), tmp_path / "m.h", integer=True).path.read_text()
+    text = export_network(specimen(layered), tmp_path / "m.h", integer=True).path.read_text("utf-8")
     assert "m_tanh(" in text and "m_sine(" not in text and "m_bell(" not in text
 
 
@@ -171,7 +171,7 @@ def test_the_export_says_what_it_measured_on(tmp_path):
     X = draw_rows(PLAIN, 5000)
     given = export_network(network, path, integer=True, X=X)
     assert given.agreement == agreement(network, X)
-    assert "5,000 rows given" in str(given) and "5,000 rows given" in path.read_text()
+    assert "5,000 rows given" in str(given) and "5,000 rows given" in path.read_text("utf-8")
 
 
 def test_agreement_below_98_percent_is_refused_and_the_old_file_stays(tmp_path):
@@ -182,10 +182,10 @@ def test_agreement_below_98_percent_is_refused_and_the_old_file_stays(tmp_path):
         return np.repeat([[1e-6], [1.0]], [n_too_fine, 100 - n_too_fine], axis=0)
 
     assert export_network(network, path, integer=True, X=rows(2)).agreement == 0.98
-    before = path.read_text()
+    before = path.read_text("utf-8")
     with pytest.raises(ValueError, match="only 97% of the 100 rows given"):
         export_network(network, path, integer=True, X=rows(3))
-    assert path.read_text() == before
+    assert path.read_text("utf-8") == before
 
 
 def test_drawn_points_catch_a_network_that_integers_cannot_hold():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
+from quick import need
 from report.specimens import AWKWARD, awkward, front, labelled_table, numbers
 from tinyevo.model.formulas import as_text
 from tinyevo.model.formulas.writing import visible
@@ -26,6 +27,7 @@ DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 
 @pytest.fixture(scope="module")
 def browser():
+    need("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
