@@ -4,8 +4,8 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from pump_table import pump_text, pumps
 
+from pump_table import pump_text, pumps
 from tinyevo.data.batches import read_batches, read_rows
 from tinyevo.data.dataset import load_dataset
 from tinyevo.data.schema import learn_encoding

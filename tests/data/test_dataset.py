@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 import pytest
-from pump_table import pump_text, pumps
 from sklearn import datasets
 
+from pump_table import pump_text, pumps
 from tinyevo.data import limits
 from tinyevo.data.builtin import BUILTIN_NAMES, STAND_INS, load_builtin
 from tinyevo.data.dataset import load_dataset
@@ -101,6 +101,7 @@ def test_target_and_unlabelled_rows(save):
         (["2", "4", "", "2.0", "NA"], [2, 4, 2]),
         (["TRUE", "false", "?"], [True, False]),
         (["01", "1"], ["01", "1"]),
+        (["NA", "None"] * 3, ["NA", "None"] * 3),
         (["Yes", "yes ", "Yes", "No"], ["Yes", "Yes", "Yes", "No"]),
         (list(range(50)) * 6, list(range(50)) * 6),
     ],

@@ -13,8 +13,8 @@ import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
-from pump_table import pumps
 
+from pump_table import pumps
 from tinyevo.data import limits
 from tinyevo.data.encoding import CategoryColumn, IgnoredColumn
 from tinyevo.data.messages import TableWarning

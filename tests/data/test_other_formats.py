@@ -9,8 +9,8 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from pump_table import NAMES, assert_same, pump_text, pumps
 
+from pump_table import NAMES, assert_same, pump_text, pumps
 from tinyevo import read_table
 from tinyevo.data import limits
 from tinyevo.data.dataset import load_dataset
@@ -84,6 +84,14 @@ def test_xls():
 def test_ods(tmp_path):
     rows = "".join(f"<table:table-row>{''.join(map(ods_cell, r))}</table:table-row>" for r in ROWS)
     assert_same(read_table(write_ods(tmp_path / "t.ods", rows)), pumps())
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    rows = [["x", "y"], [1.5, "a"], [2.5], [3.5], [4.5, "b"]]
+    book = openpyxl.load_workbook(write_xlsx(tmp_path / "t.xlsx", data=rows))
+    book.active.merge_cells("B2:B4")
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx")["y"].tolist() == ["a", "a", "a", "b"]
 
 
 def test_choice_of_sheet(tmp_path):

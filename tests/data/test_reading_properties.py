@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pump_table import SMALL_BLOCKS, pump_text, pumps
 
+from pump_table import SMALL_BLOCKS, pump_text, pumps
 from tinyevo import read_table
 from tinyevo.data.batches import read_rows
 from tinyevo.data.dataset import load_dataset

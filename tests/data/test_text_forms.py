@@ -7,8 +7,8 @@ import unicodedata
 
 import numpy as np
 import pytest
-from pump_table import NAMES, assert_same, pump_lines, pump_text, pumps
 
+from pump_table import NAMES, assert_same, pump_lines, pump_text, pumps
 from tinyevo import read_table
 from tinyevo.data import limits
 from tinyevo.data.messages import TableWarning

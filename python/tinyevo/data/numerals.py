@@ -78,9 +78,13 @@ def is_plain(cell: str) -> bool:
 
 
 def are_plain(cells: Iterable[str]) -> bool:
-    """Whether all are plain numbers without leading zeros, or missing."""
-    others = filterfalse(_USUAL.fullmatch, set(cells))
-    return all(is_missing_number(c) or (is_plain(c) and not is_zero_padded(c)) for c in others)
+    """Whether all are plain numbers without leading zeros, or missing among such numbers."""
+    distinct = set(cells)
+    others = list(filterfalse(_USUAL.fullmatch, distinct))
+    marks = list(filter(is_missing_number, others))
+    if len(marks) == len(distinct):  # None and NA alone can be categories
+        return all(map(is_always_missing, marks))
+    return all(c in marks or (is_plain(c) and not is_zero_padded(c)) for c in others)
 
 
 def is_zero_padded(cell: Any) -> bool:

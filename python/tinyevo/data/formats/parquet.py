@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 
 import numpy as np
@@ -26,16 +27,16 @@ def open_parquet(path: Path, streaming: bool) -> Source:
     def opened() -> Iterator[pq.ParquetFile]:
         try:
             with path.open("rb") as file:
-                yield pq.ParquetFile(file)
-        except (pa.ArrowException, OSError) as error:
+                yield pq.ParquetFile(file, page_checksum_verification=True)
+        except (pa.ArrowException, OSError, UnicodeError, JSONDecodeError) as error:
             raise ValueError(f"The Parquet file cannot be read: {quoted(error)}.") from None
 
     with opened() as parquet:
         schema = parquet.schema_arrow
         limits.check_shape(1 if streaming else parquet.metadata.num_rows, len(schema))
-    # pandas saves its index last, where the target is looked for.
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    order = sorted(range(len(schema)), key=lambda i: schema.names[i] not in index)
+        # pandas saves its index last, where the target is looked for.
+        index, stored = (schema.pandas_metadata or {}).get("index_columns", []), schema.names
+    order = sorted(range(len(stored)), key=lambda i: stored[i] not in index)
     fields = [schema.field(i) for i in order]
     nested = [i for i, field in enumerate(fields) if pa.types.is_nested(field.type)]
 

@@ -6,7 +6,7 @@ cells in opposite corners are enough.
 
 import re
 import zipfile
-from typing import IO
+from typing import IO, Literal
 from xml.parsers import expat
 
 from tinyevo.data import limits
@@ -15,10 +15,12 @@ _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*+
 _CHUNK_BYTES = 1 << 22
 
 
-def check_archive(file: IO[bytes]) -> None:
+def check_archive(file: IO[bytes]) -> Literal["xlsx", "ods"]:
+    """The workbook's format, if its size is within the limits."""
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
-        if not {"xl/workbook.xml", "content.xml"} & {m.filename.lower() for m in members}:
+        names = {member.filename.lower() for member in members}
+        if not {"xl/workbook.xml", "content.xml"} & names:
             raise ValueError("This zip archive is no xlsx or ods workbook. Unpack it first.")
         if (size := sum(member.file_size for member in members)) > limits.MAX_WORKBOOK_BYTES:
             raise ValueError(
@@ -32,6 +34,7 @@ def check_archive(file: IO[bytes]) -> None:
             elif member.filename.lower() == "content.xml":
                 with archive.open(member) as content:
                     _OdsExtent().check(content)
+    return "xlsx" if "xl/workbook.xml" in names else "ods"
 
 
 def _check_xlsx_sheet(xml: IO[bytes]) -> None:

@@ -4,12 +4,19 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from tinyevo.data import limits
 from tinyevo.data.formats import layout
@@ -18,7 +25,7 @@ from tinyevo.data.formats.source import Block, Source
 from tinyevo.data.frames import values_of_objects
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.options import ReadOptions
-from tinyevo.data.spelling import tidy
+from tinyevo.data.spelling import tidy_all
 
 
 def open_workbook(
@@ -26,19 +33,19 @@ def open_workbook(
 ) -> Source:
     # From an open file, calamine goes by the contents and not by the extension.
     with path.open("rb") as file, _damage_as_value_error():
-        if zipfile.is_zipfile(file):
-            check_archive(file)
+        is_ods = zipfile.is_zipfile(file) and check_archive(file) == "ods"
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        name, rows = _choose_sheet(book, options.get("sheet"), usual_sheet)
-        others = [other for other in book.sheet_names if other != name]
-    width = len(rows[0]) if rows else 0
-    limits.check_shape(len(rows), width)
-    rows = [[tidy(cell) for cell in row] for row in rows]
+        sheet = _choose_sheet(book, options.get("sheet"), usual_sheet, with_merged=not is_ods)
+        rows = _rows(sheet)
+    name, width = sheet.name, sheet.width
+    others = [other for other in book.sheet_names if other != name]
     top = next((index for index, row in enumerate(rows) if layout.filled(row)), 0)
     found = layout.find_layout(
         rows[: top + layout.head_size(width)], options.get("header"), expected
     )
+    if not is_ods:
+        _fill_merged_cells(rows, sheet, found.start)
     n_footer, notes = layout.count_footer(rows[found.start :], width)
     kept = [i for i in range(found.start, len(rows) - n_footer) if rows[i].count("") < width]
     columns = [
@@ -63,6 +70,7 @@ def _damage_as_value_error() -> Iterator[None]:
         ExpatError,
         zipfile.BadZipFile,
         zlib.error,
+        UnicodeError,
         EOFError,
         OSError,
         RuntimeError,
@@ -77,8 +85,8 @@ def _damage_as_value_error() -> Iterator[None]:
 
 
 def _choose_sheet(
-    book: CalamineWorkbook, wanted: str | int | None, usual: str | None
-) -> tuple[str, list[list[Any]]]:
+    book: CalamineWorkbook, wanted: str | int | None, usual: str | None, with_merged: bool
+) -> CalamineSheet:
     """The sheet asked for, else the first visible one that holds more than a column of notes."""
     names = book.sheet_names
     if wanted is None and usual in names:
@@ -97,12 +105,25 @@ def _choose_sheet(
         raise ValueError(f"There is no sheet {quoted(wanted)}. The sheets are {listed(names)}.")
     if not choices:
         raise ValueError("The workbook has no visible sheet. Choose one with --sheet.")
-    sheets = map(book.get_sheet_by_name, choices)
-    sheet = next((s for s in sheets if s.width > 1 and s.height > 1), None)
-    sheet = sheet or book.get_sheet_by_name(choices[0])
-    last_row, last_column = sheet.end or (0, 0)
-    check_extent(last_row + 1, last_column + 1)
-    if sheet.start is None:
-        return sheet.name, []
-    # Blank rows at the top stay, so that rows have the numbers that the user sees.
-    return sheet.name, [*[[""] * sheet.width] * sheet.start[0], *sheet.to_python()]
+    load = partial(book.get_sheet_by_name, load_merged_cells=with_merged)
+    tables = (sheet for sheet in map(load, choices) if sheet.width > 1 and sheet.height > 1)
+    return next(tables, None) or load(choices[0])
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """With the blank rows at the top, so that rows have the numbers that the user sees."""
+    if sheet.start is None or sheet.end is None:
+        return []
+    check_extent(sheet.end[0] + 1, sheet.end[1] + 1)
+    limits.check_shape(sheet.height, sheet.width)
+    return [*[[""] * sheet.width] * sheet.start[0], *map(tidy_all, sheet.to_python())]
+
+
+def _fill_merged_cells(rows: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
+    """A cell merged down a column is stored once, but belongs to each of its rows."""
+    assert sheet.start is not None
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        position = left - sheet.start[1]
+        if left == right and start <= top < len(rows) and 0 <= position < sheet.width:
+            for row in rows[top + 1 : bottom + 1]:
+                row[position] = rows[top][position]
