@@ -158,6 +158,9 @@ def test_on_dask_with_a_worker_killed_halfway(study_file, serial, cluster, start
     command = "-m", "distributed.cli.dask_worker", address, *options.split()
     workers = [start(*command) for _ in range(2)]
     wait_until(lambda: len(cluster.scheduler.workers) == 2)
+    processes = [psutil.Process(), *(psutil.Process(worker.pid) for worker in workers)]
+    sockets = [socket for process in processes for socket in process.net_connections()]
+    assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
 
     study = start(*study_command(study_file, folder, "--scheduler", address))
     wait_until(lambda: n_stored(folder) >= N_RUNS // 2 or study.poll() is not None)
