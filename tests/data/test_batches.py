@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pump_table import pump_text, pumps
@@ -129,6 +130,13 @@ def test_model_fitted_on_an_array_goes_by_position(save):
     batch = read_rows(save("x1,x2,x3,class\n1,2,3,a\n"), encoding, needed=(1, 2))
     assert encoding.raw(batch.X)[0, 1:].tolist() == [2, 3]
     assert "by position" in batch.notes[0]
+
+
+def test_a_question_mark_that_a_frame_had_as_a_category(save):
+    X = pd.DataFrame({"job": ["?", "cook", "smith"] * 2, "age": [30, 40, 50] * 2})
+    encoding = learn_encoding(X)
+    batch = read_rows(save(X.to_csv(index=False)), encoding)
+    np.testing.assert_array_equal(encoding.raw(batch.X), encoding.raw(X))
 
 
 def test_builtin_set():

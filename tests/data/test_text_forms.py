@@ -97,6 +97,7 @@ def test_same_table(save, form):
     [
         (with_inserted(2, "deg,l/h,,,"), "row 2, taken for units"),
         (with_inserted(2, "-,-,-,,"), "row 2, taken for units"),
+        (with_inserted(2, "----,----,---,---,---"), "row 2"),
         (CLEAN + "\nSource: the night shift\n", "below the table"),
         (CLEAN + "Total,9.5,300,,\n", "below the table, from 'Total"),
         (pumps().to_csv(), "'x0': it numbers the rows"),
@@ -137,6 +138,10 @@ def test_unusual_names_are_kept(save, names):
 def test_an_unusual_first_row_is_data(save, first):
     rows = [f"{i % 4},{i % 5},{i % 3},{'uv'[i % 2]}" for i in range(20)]
     assert len(read_table(save("\n".join([first, *rows])))) == 21
+
+
+def test_levels_in_the_first_row_are_no_names(save):
+    assert len(read_table(save("5more,more,0\n2,2,1\n3,4,0\n4,2,1\n" * 5))) == 20
 
 
 @pytest.mark.parametrize("header", ["", "size,colour,state\n"])
@@ -195,6 +200,7 @@ def test_inch_marks_are_no_quotes(save):
         ("1.5,2.5,3,felt,usé,7,8", "has 7 cells"),
         ("1.5,2.5,felt,usé", "has 4 cells"),
         ("1.5", "has 1 cell"),
+        ("#15,2.5,felt,usé", "has 4 cells"),
         ('1.5,2.5,3,"felt,usé', "quote|cells"),
         ("1.5,jammed,3,felt,usé", "column 'flow': 'jammed' is not a number"),
         ("jammed,2.5,3,felt,usé", "column 'tilt': 'jammed' is not a number"),

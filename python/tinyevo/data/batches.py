@@ -197,7 +197,7 @@ class _Reader:
             columns = (block.columns[position] for position in self._number_positions())
             self.decimal = numerals.evident_decimal(column.distinct or () for column in columns)
         cells = {
-            index: self._read(column, self._column(column.name, block, self.positions[index]))
+            index: self._read(column, self._column(column, block, self.positions[index]))
             if index in self.positions
             else np.full(len(block.rows), np.nan)
             for index, column in enumerate(self.encoding.columns)
@@ -206,15 +206,17 @@ class _Reader:
         X.columns = pd.Index([column.name for column in self.encoding.columns])
         y = None
         if self.target is not None:
-            y = self._matched(self._column("target", block, self.target), classes)[0].objects()
+            labels = self._column(IgnoredColumn("target", "no input"), block, self.target)
+            y = self._matched(labels, classes)[0].objects()
         self.notes.update((line, line) for line in self.source.skipped)
         notes = tuple(self.notes.values())[self.n_told :]
         self.n_told += len(notes)
         return Batch(X, y, notes)
 
-    def _column(self, name: str, block: Block, position: int) -> FileColumn:
-        values = block.columns[position]
-        return FileColumn.of(name, values, block.rows, self.missing, self.decimal or ".")
+    def _column(self, column: Column, block: Block, position: int) -> FileColumn:
+        values, decimal = block.columns[position], self.decimal or "."
+        categories = column.categories if isinstance(column, CategoryColumn) else ()
+        return FileColumn.of(column.name, values, block.rows, self.missing, decimal, categories)
 
     def _read(self, column: Column, cells: FileColumn) -> Any:
         if isinstance(column, CategoryColumn):

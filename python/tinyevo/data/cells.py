@@ -57,7 +57,9 @@ def as_number(value: Any) -> float:
     kind = kind_of(value)
     if kind is None:
         return math.nan
-    if isinstance(value, timedelta | np.timedelta64):
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, np.timedelta64):
         return float(value / np.timedelta64(1, "s"))
     if isinstance(value, time):
         return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6

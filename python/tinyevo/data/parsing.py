@@ -28,9 +28,17 @@ class FileColumn:
 
     @staticmethod
     def of(
-        name: str, values: Values, rows: NDArray[np.int64], missing: Collection[str], decimal: str
+        name: str,
+        values: Values,
+        rows: NDArray[np.int64],
+        missing: Collection[str],
+        decimal: str,
+        categories: Collection[str] = (),
     ) -> "FileColumn":
-        """`missing` are the user's own marks, such as -999."""
+        """`missing` are the user's own marks, such as -999.
+
+        A model fitted on a frame may have "?" among its `categories`, and then it is no mark.
+        """
         marked = [n for mark in missing if (n := numerals.parse_number(mark, decimal)) is not None]
         if values.distinct is None:
             if marked and values.kind == "number":
@@ -41,6 +49,8 @@ class FileColumn:
         occurs = np.flatnonzero(values.counts())
         numbering, distinct = pd.factorize(cells[occurs])
         is_known = ~numerals.are_always_missing(distinct.tolist())
+        if any(map(numerals.is_always_missing, categories)):
+            is_known |= np.array([cell in categories for cell in distinct], dtype=bool)
         if missing:
             is_known &= np.array(
                 [

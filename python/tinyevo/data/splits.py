@@ -58,13 +58,15 @@ def folds(
             f"The number of folds must be from 2 to {largest}, the rows of the largest class, "
             f"not {k!r}."
         )
-    group_of = None if groups is None else _group_codes(groups, len(labels), k)
-    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-    # scikit-learn takes seeds of 32 bits.
+    if groups is None:
+        splitter = StratifiedKFold(k, shuffle=True, random_state=seed % 2**32)
+    else:
+        # Its own shuffle loses the stratification in scikit-learn 1.6, so we renumber the groups.
+        splitter, group_of = StratifiedGroupKFold(k), _group_codes(groups, len(labels), k)
+        groups = np.random.default_rng(seed).permutation(group_of.max() + 1)[group_of]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        parts = splitter(k, shuffle=True, random_state=seed % 2**32).split(labels, labels, group_of)
-        return list(parts)
+        return list(splitter.split(labels, labels, groups))
 
 
 def random_parts(n_rows: int, shares: Sequence[float], seed: int = 0) -> list[Rows]:

@@ -22,6 +22,7 @@ MOST_TITLE_ROWS = 200
 _TYPED_ROWS = 40
 _LABEL_NAMES = ("class", "label", "target")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
+_RULE = re.compile(r"[-=:+ ]{3,}")
 _UNIT_SIGN = re.compile(r"[\[($€£%°]")
 
 
@@ -44,8 +45,10 @@ def filled(row: Row) -> list[Any]:
 
 
 def is_comment(row: Row) -> bool:
-    cells = filled(row)
-    return bool(cells) and str(row[0]).startswith(("#", "```")) and not is_missing_number(row[0])
+    """A row that starts with a value such as #12 or #ff0000, and goes on, is none."""
+    if not row or not str(row[0]).startswith(("#", "```")) or is_missing_number(row[0]):
+        return False
+    return len(filled(row)) == 1 or row[0][1:2] in ("", " ", "#")
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -225,7 +228,9 @@ class _Profile:
         return 0
 
     def is_units_row(self, row: Row) -> bool:
-        """Words or dashes above the numbers, and nothing that its column has again."""
+        """A rule, or words and dashes above the numbers, none of which its column has again."""
+        if all(_RULE.fullmatch(str(cell)) for cell in filled(row)) and filled(row):
+            return True
         if len(row) != self.width or any(map(_is_value, row)):
             return False
         cells = list(zip(row, self.is_numeric, self.counts, strict=False))
@@ -256,7 +261,7 @@ class _Profile:
             if is_missing_number(cell):
                 continue
             if numeric and _is_word(cell):
-                score += 1
+                score += 1 if counts[cell] <= 2 or is_repeat else -1
             elif numeric:
                 numbers.append((cell, counts))
             elif counts[cell] > 1 and not is_repeat:
