@@ -135,11 +135,13 @@ class Search:
         population_size: int | None,
         max_parameters: int | None,
         transfer_functions: Sequence[str] | None,
+        without: str | None = None,
     ) -> Search:
         """`transfer_functions` may hold "radial". Its designs' outputs are logits.
 
-        Each has the scores "validation_loss" and "loss_noise" (how far above the best loss it
-        may lie and still be within noise of it).
+        Each has the scores "validation_loss", "loss_noise" (its standard error) and "priced_loss"
+        (with a price on size). `without` leaves out "evolution", "heirs" or "forest", to measure
+        what that part earns.
         """
 
     def restore(self, state: bytes) -> None:

@@ -131,9 +131,8 @@ impl Search {
         let saved = options.save_every.map_or(Ok(()), |_| host.save(&self.state()));
         evolved.and(saved)?;
 
-        let team = Team::new(options.level, threads);
-        let deadline = options.max_time.and_then(|time| start.checked_add(time));
-        supervise(&pool, &team, deadline, host, || self.method.finish(&team))
+        let team = Team::new(options.level, threads).with_time(start, options.max_time);
+        supervise(&pool, &team, host, || self.method.finish(&team))
     }
 
     fn evolve<H: Host>(
@@ -143,15 +142,14 @@ impl Search {
         start: Instant,
         host: &mut H,
     ) -> std::result::Result<(), H::Error> {
-        let team = Team::new(options.level, options.threads);
         let last = options.max_generations.unwrap_or_else(|| self.method.planned_generations());
         let time = options.max_time.map(|time| time.mul_f64(1.0 - self.method.finishing_share()));
-        let deadline = time.and_then(|time| start.checked_add(time));
+        let team = Team::new(options.level, options.threads).with_time(start, time);
         let mut last_saved = start;
         let mut saving_took = Duration::ZERO;
         while self.history.len() as u64 <= last && !team.is_stopped() {
             let (pause, before) = (Instant::now() + REPORT_EVERY, self.history.len());
-            supervise(pool, &team, deadline, host, || {
+            supervise(pool, &team, host, || {
                 while let Some(generation) = self.step(&team) {
                     let report = options.report_every_generation && generation > 0;
                     if generation >= last || report || Instant::now() >= pause {
@@ -162,10 +160,9 @@ impl Search {
             let Some(&record) = self.history[before..].last() else { break };
 
             let seconds = start.elapsed().as_secs_f64();
-            let by_time = time.map_or(0.0, |time| seconds / time.as_secs_f64());
             let by_work = (record.generation as f64 + 1.0) / (last as f64 + 1.0);
             let progress =
-                Progress { record, fraction_done: by_work.max(by_time).min(1.0), seconds };
+                Progress { record, fraction_done: by_work.max(team.time_used()).min(1.0), seconds };
             if (record.generation > 0 || !options.report_every_generation)
                 && host.report(progress)?
             {
@@ -199,11 +196,10 @@ impl Search {
     }
 }
 
-/// Runs `work` in the pool, and stops the team at the deadline or on the host's first error.
+/// Runs `work` in the pool, and stops the team when its time is up or on the host's first error.
 fn supervise<H: Host>(
     pool: &ThreadPool,
     team: &Team,
-    deadline: Option<Instant>,
     host: &mut H,
     work: impl FnOnce() + Send,
 ) -> std::result::Result<(), H::Error> {
@@ -214,8 +210,7 @@ fn supervise<H: Host>(
             work();
         });
         loop {
-            let left =
-                deadline.map_or(WATCH_EVERY, |end| end.saturating_duration_since(Instant::now()));
+            let left = team.time_left().unwrap_or(WATCH_EVERY);
             if left.is_zero() {
                 team.stop();
                 return Ok(());

@@ -4,6 +4,7 @@ pub mod de_net;
 pub mod driver;
 pub mod emorbfn;
 pub mod team;
+pub mod tiny;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

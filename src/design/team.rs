@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use crate::simd::Level;
 
@@ -9,11 +10,29 @@ pub struct Team {
     pub level: Level,
     pub threads: usize,
     stop: AtomicBool,
+    /// When the search began, and when it must end.
+    time: Option<Range<Instant>>,
 }
 
 impl Team {
     pub fn new(level: Level, threads: usize) -> Self {
-        Self { level, threads, stop: AtomicBool::new(false) }
+        Self { level, threads, stop: AtomicBool::new(false), time: None }
+    }
+
+    /// A team that must be stopped `time` after `start`.
+    pub fn with_time(self, start: Instant, time: Option<Duration>) -> Self {
+        Self { time: time.and_then(|time| Some(start..start.checked_add(time)?)), ..self }
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.time.as_ref().map(|time| time.end.saturating_duration_since(Instant::now()))
+    }
+
+    /// The share of the time that is gone. Without a limit it is zero, so no result depends on it.
+    pub fn time_used(&self) -> f64 {
+        self.time
+            .as_ref()
+            .map_or(0.0, |time| time.start.elapsed().div_duration_f64(time.end - time.start))
     }
 
     pub fn stop(&self) {

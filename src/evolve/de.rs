@@ -204,7 +204,7 @@ impl Population {
             if self.settings.strategy.differences == 2 {
                 difference += load!(pairs[1].0) - load!(pairs[1].1);
             }
-            let mutant = difference.mul_add_precise(self.settings.mutation, load!(bases));
+            let mutant = difference.fma(self.settings.mutation, load!(bases));
             // A gene out of range goes halfway from the target's gene to the bound.
             let (target, held) = (load!(targets), mutant.clamp(load!(lows), load!(highs)));
             let repaired = held.simd_eq(mutant).select(mutant, (target + held) * 0.5);

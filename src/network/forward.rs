@@ -36,7 +36,7 @@ pub fn weighted_sum<'a, S: Simd>(
     let mut sums = [splat(simd, bias); DEPTH];
     for (weight, plane) in terms {
         for (sum, line) in sums.iter_mut().zip(plane) {
-            *sum = line.load(simd).mul_add_precise(weight, *sum);
+            *sum = line.load(simd).fma(weight, *sum);
         }
     }
     sums
@@ -46,7 +46,7 @@ pub fn weighted_sum<'a, S: Simd>(
 #[inline(always)]
 pub fn dot<S: Simd>(factors: &Sums<S>, plane: &Plane, mut total: Floats<S>) -> Floats<S> {
     for (factor, line) in factors.iter().zip(plane) {
-        total = factor.mul_add_precise(line.load(total.simd), total);
+        total = factor.fma(line.load(total.simd), total);
     }
     total
 }
@@ -58,7 +58,7 @@ fn relative_distance<S: Simd>(simd: S, radius: f32, centre: &[Link], values: Val
     for link in centre {
         for (sum, line) in sums.iter_mut().zip(values.plane(link.source)) {
             let offset = line.load(simd) - link.value;
-            *sum = offset.mul_add_precise(offset, *sum);
+            *sum = offset.fma(offset, *sum);
         }
     }
     for sum in &mut sums {

@@ -53,9 +53,9 @@ pub fn squared_error<S: Simd>(simd: S, outputs: &[Plane], block: Block) -> f32 {
         let mut squares = splat(simd, 0.0);
         for (class, plane) in outputs.iter().enumerate() {
             let error = plane[at].load(simd) - target(block.labels[at].load(simd), class);
-            squares = error.mul_add_precise(error, squares);
+            squares = error.fma(error, squares);
         }
-        total = squares.mul_add_precise(block.weights[at].load(simd), total);
+        total = squares.fma(block.weights[at].load(simd), total);
     }
     total.reduce_sum()
 }
@@ -79,4 +79,31 @@ pub fn softmax_odds<S: Simd>(
         total += value;
     }
     (largest, total)
+}
+
+/// A block's weighted cross-entropy, taking the outputs as logits. `errors` gets probability minus
+/// target, for each class. Without `soft` targets, they are the labels'.
+#[inline(always)]
+pub fn cross_entropy<S: Simd>(
+    simd: S,
+    outputs: &[Plane],
+    block: Block,
+    soft: Option<&[Plane]>,
+    errors: &mut [Plane],
+) -> f32 {
+    let mut total = splat(simd, 0.0);
+    for at in 0..DEPTH {
+        let (largest, odds) = softmax_odds(simd, outputs, 1.0, at, errors);
+        let (mut loss, share) = (math::ln(odds), splat(simd, 1.0) / odds);
+        for (class, (output, error)) in outputs.iter().zip(errors.iter_mut()).enumerate() {
+            let target = match soft {
+                Some(soft) => soft[class][at].load(simd),
+                None => target(block.labels[at].load(simd), class),
+            };
+            loss = target.fma(largest - output[at].load(simd), loss);
+            error[at].store(error[at].load(simd).fma(share, -target));
+        }
+        total = loss.fma(block.weights[at].load(simd), total);
+    }
+    total.reduce_sum()
 }

@@ -6,6 +6,7 @@
 
 pub mod encoder;
 pub mod forward;
+pub mod gradient;
 pub mod loss;
 pub mod predictor;
 pub mod readout;
@@ -71,8 +72,8 @@ impl Kind {
         ("radial", Self::Radial),
     ];
 
-    pub fn parse(name: &str) -> Result<Self> {
-        choose("a transfer function", name, &Self::NAMES)
+    pub fn parse(setting: &str, name: &str) -> Result<Self> {
+        choose(setting, name, &Self::NAMES)
     }
 
     pub fn name(self) -> &'static str {

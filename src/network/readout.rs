@@ -188,8 +188,7 @@ fn lms_steps<S: Simd>(simd: S, block: Block, values: &[Plane], rate: f32, column
         for later in 1..DEPTH {
             for earlier in 0..later {
                 let overlap = &mut overlaps[later][earlier];
-                *overlap =
-                    plane[later].load(simd).mul_add_precise(plane[earlier].load(simd), *overlap);
+                *overlap = plane[later].load(simd).fma(plane[earlier].load(simd), *overlap);
             }
         }
     }
@@ -198,13 +197,12 @@ fn lms_steps<S: Simd>(simd: S, block: Block, values: &[Plane], rate: f32, column
         let mut steps = targets(simd, block, values, n_classes, column);
         for (weight, plane) in weights.iter().zip(values) {
             for (error, line) in steps.iter_mut().zip(plane) {
-                *error = (-weight.load(simd)).mul_add_precise(line.load(simd), *error);
+                *error = (-weight.load(simd)).fma(line.load(simd), *error);
             }
         }
         for later in 0..DEPTH {
             for earlier in 0..later {
-                steps[later] =
-                    (-steps[earlier]).mul_add_precise(overlaps[later][earlier], steps[later]);
+                steps[later] = (-steps[earlier]).fma(overlaps[later][earlier], steps[later]);
             }
             steps[later] *= block.weights[later].load(simd) * rate;
         }
@@ -233,7 +231,7 @@ fn join_lanes<S: Simd, const SHIFT: usize>(
         for (unit, (entry, added)) in column.iter_mut().zip(added).enumerate() {
             let mut sum = entry.load(simd) + added.load(simd);
             for (before, decay) in before.iter().zip(later[first_decay..].chunks_exact(n_units)) {
-                sum = (-before.load(simd)).mul_add_precise(decay[unit].load(simd), sum);
+                sum = (-before.load(simd)).fma(decay[unit].load(simd), sum);
             }
             entry.store(sum);
         }

@@ -1,5 +1,8 @@
 //! Labelled rows, laid out for the forward pass: in blocks, one plane for each input.
 
+use rand::Rng;
+use rand::seq::SliceRandom;
+
 use crate::error::Result;
 use crate::simd::{LANES, Line};
 
@@ -65,7 +68,7 @@ impl Rows {
         let mean = weights.iter().map(|weight| weight / largest).sum::<f64>() / n_rows as f64;
         let mut rows = Self::blank(n_rows, n_inputs, n_classes);
         for (row, (&label, weight)) in labels.iter().zip(weights).enumerate() {
-            *rows.value_mut(row, n_inputs) = label as f32;
+            rows.set_label(row, label as usize);
             *rows.value_mut(row, n_inputs + 1) = ((weight / largest / mean) as f32).max(1e-12);
         }
         Ok(rows)
@@ -119,6 +122,18 @@ impl Rows {
         self.input(row, self.n_inputs + 1)
     }
 
+    pub fn set_input(&mut self, row: usize, input: usize, value: f32) {
+        *self.value_mut(row, input) = value;
+    }
+
+    pub fn set_label(&mut self, row: usize, class: usize) {
+        *self.value_mut(row, self.n_inputs) = class as f32;
+    }
+
+    pub fn scale_weight(&mut self, row: usize, factor: f32) {
+        *self.value_mut(row, self.n_inputs + 1) *= factor;
+    }
+
     pub fn total_weight(&self) -> f64 {
         (0..self.n_rows).map(|row| f64::from(self.weight(row))).sum()
     }
@@ -145,6 +160,14 @@ impl Rows {
         }
     }
 
+    /// Puts the rows in random order, and returns where each came from.
+    pub fn shuffle(&mut self, random: &mut impl Rng) -> Vec<u32> {
+        let mut order: Vec<u32> = (0..self.n_rows as u32).collect();
+        order.shuffle(random);
+        self.reorder(&order);
+        order
+    }
+
     /// A copy of these rows, with their weights as they are.
     pub fn subset(&self, rows: &[u32]) -> Self {
         let mut subset = Self::blank(rows.len(), self.n_inputs, self.n_classes);
@@ -154,6 +177,18 @@ impl Rows {
             }
         }
         subset
+    }
+
+    /// These rows, and then the others.
+    pub fn joined(&self, others: &Self) -> Self {
+        let mut joined = Self::blank(self.n_rows + others.n_rows, self.n_inputs, self.n_classes);
+        joined.planes[..self.planes.len()].copy_from_slice(&self.planes);
+        for row in 0..others.n_rows {
+            for index in 0..self.n_inputs + 2 {
+                *joined.value_mut(self.n_rows + row, index) = others.input(row, index);
+            }
+        }
+        joined
     }
 
     fn value_mut(&mut self, row: usize, index: usize) -> &mut f32 {

@@ -49,7 +49,7 @@ impl Transfer {
         let (zero, one) = (splat(h.simd, 0.0), splat(h.simd, 1.0));
         match self {
             Self::Logistic => value * (one - value),
-            Self::Tanh => (-value).mul_add_precise(value, one),
+            Self::Tanh => (-value).fma(value, one),
             Self::Sine => math::sin(h + FRAC_PI_2),
             Self::Gaussian => h * value * -2.0,
             Self::Linear => one,

@@ -38,7 +38,7 @@ fn unflatten((kind, constant, sources, values): FlatNode) -> Result<Node, Error>
         Err(_) => Err(Error(format!("a node reads value {source}, which no network has"))),
     };
     let links = sources.into_iter().zip(values).map(link).collect::<Result<_, _>>()?;
-    Ok(Node { kind: Kind::parse(&kind)?, constant: constant as f32, links })
+    Ok(Node { kind: Kind::parse("a transfer function", &kind)?, constant: constant as f32, links })
 }
 
 /// Python's integers may be negative, which must be a `ValueError` that names the setting.

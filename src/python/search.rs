@@ -12,8 +12,10 @@ use super::{FlatNode, count, flatten, optional_count};
 use crate::design::de_net::{self, DeNet};
 use crate::design::driver::{self, Host, Options, Record};
 use crate::design::emorbfn::{self, Emorbfn};
+use crate::design::tiny::{self, Tiny};
 use crate::error::{Error, Result};
 use crate::evolve::de;
+use crate::network::Kind;
 use crate::network::readout::Solver;
 use crate::network::rows;
 use crate::simd::chosen_level;
@@ -164,6 +166,28 @@ impl Search {
             mutation,
         };
         Ok(Self(driver::Search::new(Emorbfn::new(rows.take()?, seed, settings)?)))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (rows, seed, *, population_size, max_parameters, transfer_functions, without=None))]
+    fn tiny(
+        rows: &mut Rows,
+        seed: u64,
+        population_size: Option<i64>,
+        max_parameters: Option<i64>,
+        transfer_functions: Option<Vec<String>>,
+        without: Option<&str>,
+    ) -> PyResult<Self> {
+        let kinds = |names: Vec<String>| {
+            names.iter().map(|name| Kind::parse("each of transfer_functions", name)).collect()
+        };
+        let settings = tiny::Settings {
+            population_size: optional_count("population_size", population_size)?,
+            max_parameters: optional_count("max_parameters", max_parameters)?,
+            kinds: transfer_functions.map(kinds).transpose()?,
+            without: without.map(tiny::Part::parse).transpose()?,
+        };
+        Ok(Self(driver::Search::new(Tiny::new(rows.take()?, seed, settings)?)))
     }
 
     fn restore(&mut self, state: &[u8]) -> PyResult<()> {

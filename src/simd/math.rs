@@ -20,7 +20,7 @@ const ROUNDER: f32 = 12_582_912.0;
 fn polynomial<S: Simd, const N: usize>(x: Floats<S>, coefficients: [f32; N]) -> Floats<S> {
     let mut sum = splat(x.simd, coefficients[0]);
     for &coefficient in &coefficients[1..] {
-        sum = sum.mul_add_precise(x, coefficient);
+        sum = sum.fma(x, coefficient);
     }
     sum
 }
@@ -28,8 +28,8 @@ fn polynomial<S: Simd, const N: usize>(x: Floats<S>, coefficients: [f32; N]) -> 
 /// exp(factor · x), for a product within ±87.
 #[inline(always)]
 pub fn exp_times<S: Simd>(x: Floats<S>, factor: f32) -> Floats<S> {
-    let rounded = x.mul_add_precise(factor * LOG2_E, ROUNDER);
-    let fraction = x.mul_add_precise(factor * LOG2_E, splat(x.simd, ROUNDER) - rounded);
+    let rounded = x.fma(factor * LOG2_E, ROUNDER);
+    let fraction = x.fma(factor * LOG2_E, splat(x.simd, ROUNDER) - rounded);
     let power =
         polynomial(fraction, [0.0013264742, 0.009671518, 0.055507336, 0.24022242, 0.693147, 1.0]);
     Floats::from_bits(power.to_bits() + (rounded.to_bits() << 23))
@@ -53,7 +53,7 @@ pub fn ln<S: Simd>(x: Floats<S>) -> Floats<S> {
             0.99999934,
         ],
     );
-    exponent.to_float::<Floats<S>>().mul_add_precise(LN_2, series * rest)
+    exponent.to_float::<Floats<S>>().fma(LN_2, series * rest)
 }
 
 #[inline(always)]
@@ -77,11 +77,11 @@ pub fn bell<S: Simd>(square: Floats<S>) -> Floats<S> {
 #[inline(always)]
 pub fn sin<S: Simd>(x: Floats<S>) -> Floats<S> {
     const REST_OF_PI: f32 = -8.742278e-8;
-    let rounded = x.mul_add_precise(FRAC_1_PI, ROUNDER);
+    let rounded = x.fma(FRAC_1_PI, ROUNDER);
     let half_turns = rounded - ROUNDER;
-    let angle = half_turns.mul_add_precise(-REST_OF_PI, half_turns.mul_add_precise(-PI, x));
+    let angle = half_turns.fma(-REST_OF_PI, half_turns.fma(-PI, x));
     let square = angle * angle;
     let series = polynomial(square, [2.5981165e-6, -0.00019805739, 0.008333005, -0.16666657]);
-    let sine = (series * square).mul_add_precise(angle, angle).clamp(-1.0, 1.0);
+    let sine = (series * square).fma(angle, angle).clamp(-1.0, 1.0);
     Floats::from_bits(sine.to_bits() ^ (rounded.to_bits() << 31))
 }

@@ -5,6 +5,7 @@
 //! functions use `for` loops, not closures.
 
 /// Runs the body with `$simd` bound to the token for the instructions of `$level`.
+#[macro_export]
 macro_rules! vectorized {
     ($level:expr, $simd:ident => $body:expr) => {
         fearless_simd::dispatch!($level, $simd => $body)
@@ -38,9 +39,43 @@ impl Line {
     pub fn store<S: Simd>(&mut self, values: Floats<S>) {
         values.store_array(&mut self.0);
     }
+
+    #[inline(always)]
+    pub fn increase<S: Simd>(&mut self, values: Floats<S>) {
+        self.store(self.load(values.simd) + values);
+    }
 }
 
 #[inline(always)]
 pub fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::splat(simd, value)
+}
+
+/// The multiply-add that rounds once, and so gives the same bits on every CPU.
+pub trait Fused<S: Simd>: Sized {
+    /// self · factor + addend
+    fn fma(self, factor: impl SimdInto<Self, S>, addend: impl SimdInto<Self, S>) -> Self;
+}
+
+impl<S: Simd> Fused<S> for Floats<S> {
+    #[inline(always)]
+    fn fma(self, factor: impl SimdInto<Self, S>, addend: impl SimdInto<Self, S>) -> Self {
+        let (factor, addend) = (factor.simd_into(self.simd), addend.simd_into(self.simd));
+        #[cfg(target_arch = "x86_64")]
+        if self.simd.level().as_avx2().is_none() {
+            return emulated_fma(self, factor, addend);
+        }
+        self.mul_add_precise(factor, addend)
+    }
+}
+
+/// Older CPUs need dozens of instructions for this. Inlined everywhere, they would take most of
+/// the build's time.
+#[cfg(target_arch = "x86_64")]
+#[inline(never)]
+fn emulated_fma<S: Simd>(value: Floats<S>, factor: Floats<S>, addend: Floats<S>) -> Floats<S> {
+    value.simd.vectorize(
+        #[inline(always)]
+        || value.mul_add_precise(factor, addend),
+    )
 }

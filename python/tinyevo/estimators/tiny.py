@@ -14,9 +14,9 @@ from tinyevo.model.model import Candidate
 class TinyNetClassifier(FrontClassifier):
     """Searches graph and RBF networks for the best trade of loss against size. Needs no tuning.
 
-    The network in use is the smallest whose validation loss is within noise of the lowest;
-    `select` gives any other. docs/reference.md describes the parameters and attributes that all
-    the searches share.
+    Of the networks whose validation loss is within noise of the lowest, the one in use has the
+    best loss for its size; `select` gives any other. docs/tinynet.md describes the search, and
+    docs/reference.md the parameters and attributes that all the searches share.
 
     Parameters
     ----------
@@ -35,7 +35,7 @@ class TinyNetClassifier(FrontClassifier):
 
     _method = "tiny"
     _outputs_are_logits = True
-    _kept_scores = ("validation_loss", "loss_noise")
+    _kept_scores = ("validation_loss", "loss_noise", "priced_loss")
 
     def __init__(
         self,
@@ -68,17 +68,22 @@ class TinyNetClassifier(FrontClassifier):
     def is_linear_(self) -> bool:
         return self.network_.is_linear
 
-    def _search(self, data: TrainingSet, seed: int) -> _core.Search:
+    def _search(self, data: TrainingSet, seed: int, without: str | None = None) -> _core.Search:
         return _core.Search.tiny(
             data.core_rows(),
             seed,
             population_size=check_count("population_size", self.population_size, optional=True),
             max_parameters=check_count("max_parameters", self.max_parameters, optional=True),
             transfer_functions=check_names("transfer_functions", self.transfer_functions),
+            without=without,
         )
 
     def _choose(self, front: tuple[Candidate, ...], data: TrainingSet) -> int:
         scores = [row.scores for row in front]
         best = min(score["validation_loss"] for score in scores)
-        within_noise = (score["validation_loss"] <= best + score["loss_noise"] for score in scores)
-        return list(within_noise).index(True)
+        within_noise = [
+            row
+            for row, score in enumerate(scores)
+            if score["validation_loss"] <= best + score["loss_noise"]
+        ]
+        return min(within_noise, key=lambda row: scores[row]["priced_loss"])

@@ -5,7 +5,7 @@ pub mod units;
 
 use std::ops::RangeInclusive;
 
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::IndexedRandom;
 use serde::Deserialize;
 
 use super::team::Team;
@@ -97,9 +97,7 @@ impl Emorbfn {
         );
 
         // LMS would forget the first classes of a table that is sorted by class.
-        let mut order: Vec<u32> = (0..rows.n_rows() as u32).collect();
-        order.shuffle(&mut Streams::for_setup(seed).slot(0));
-        rows.reorder(&order);
+        rows.shuffle(&mut Streams::for_setup(seed).slot(0));
         let readout = Readout::new(rows, settings.solver);
         Ok(Self {
             seed,

@@ -1,0 +1,114 @@
+//! Beliefs about the classes of rows, and lessons that teach them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::evolve::random::Random;
+use crate::network::gradient::Lesson;
+use crate::network::rows::{BLOCK, DEPTH, Rows, cell_mut, planes, write_rows};
+use crate::network::{Network, loss};
+use crate::simd::*;
+
+/// A probability for each class, row after row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Beliefs {
+    pub n_classes: usize,
+    pub values: Vec<f32>,
+}
+
+impl Beliefs {
+    pub fn of(level: Level, network: &Network, rows: &Rows) -> Self {
+        Self::of_first(level, network, rows, rows.n_rows())
+    }
+
+    /// The network's beliefs about the first `count` rows, or all if there are fewer.
+    pub fn of_first(level: Level, network: &Network, rows: &Rows, count: usize) -> Self {
+        let n_classes = network.n_outputs;
+        let (mut nodes, mut odds) = (planes(network.nodes.len()), planes(n_classes));
+        let mut values = vec![0.0; count.min(rows.n_rows()) * n_classes];
+        for (block, values) in values.chunks_mut(BLOCK * n_classes).enumerate() {
+            let outputs = network.forward(level, rows.block(block).inputs, &mut nodes);
+            vectorized!(level, simd => for at in 0..DEPTH {
+                let total = loss::softmax_odds(simd, outputs, 1.0, at, &mut odds).1;
+                for plane in &mut odds {
+                    plane[at].store(plane[at].load(simd) / total);
+                }
+            });
+            write_rows(&odds, values);
+        }
+        Self { n_classes, values }
+    }
+
+    /// The rows' own labels, with `doubt` spread evenly over all classes.
+    pub fn from_labels(rows: &Rows, doubt: f32) -> Self {
+        let n_classes = rows.n_classes();
+        let mut values = vec![doubt / n_classes as f32; rows.n_rows() * n_classes];
+        for (row, values) in values.chunks_mut(n_classes).enumerate() {
+            values[rows.label(row)] += 1.0 - doubt;
+        }
+        Self { n_classes, values }
+    }
+
+    /// The weighted mean of several beliefs about the same rows.
+    pub fn blend<'a>(voices: impl IntoIterator<Item = (&'a Self, f32)>) -> Self {
+        let (mut blend, mut total) = (Self { n_classes: 1, values: Vec::new() }, 0.0);
+        for (voice, weight) in voices {
+            blend.n_classes = voice.n_classes;
+            blend.values.resize(voice.values.len(), 0.0);
+            blend
+                .values
+                .iter_mut()
+                .zip(&voice.values)
+                .for_each(|(sum, value)| *sum += weight * value);
+            total += weight;
+        }
+        blend.values.iter_mut().for_each(|sum| *sum /= total);
+        blend
+    }
+
+    /// Each probability raised to a power, and scaled so that a row's still add up to 1.
+    pub fn sharpened(mut self, power: f32) -> Self {
+        for row in self.values.chunks_mut(self.n_classes) {
+            row.iter_mut().for_each(|value| *value = libm::powf(value.max(1e-9), power));
+            let total: f32 = row.iter().sum();
+            row.iter_mut().for_each(|value| *value /= total);
+        }
+        self
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &[f32]> {
+        self.values.chunks(self.n_classes)
+    }
+
+    /// The weighted mean cross-entropy against the rows' labels, and its standard error.
+    pub fn loss(&self, rows: &Rows) -> (f64, f64) {
+        let losses: Vec<f64> = (self.rows().enumerate())
+            .map(|(row, beliefs)| -libm::log(beliefs[rows.label(row)].max(1e-9).into()))
+            .collect();
+        let total = rows.total_weight();
+        let shares =
+            || (0..rows.n_rows()).map(|row| f64::from(rows.weight(row)) / total).zip(&losses);
+        let mean: f64 = shares().map(|(share, loss)| share * loss).sum();
+        let parts = shares().map(|(share, loss)| share * (loss - mean));
+        (mean, parts.map(|part| part * part).sum::<f64>().sqrt())
+    }
+}
+
+/// The rows with these targets, shuffled, each labelled with its likeliest class.
+pub fn lesson<'a>(
+    mut rows: Rows,
+    targets: impl Iterator<Item = &'a [f32]>,
+    random: &mut Random,
+) -> Lesson {
+    let targets: Vec<&[f32]> = targets.take(rows.n_rows()).collect();
+    let order = rows.shuffle(random);
+    let n_classes = rows.n_classes();
+    let mut soft = planes(rows.n_blocks() * n_classes);
+    for (row, targets) in order.iter().map(|&former| targets[former as usize]).enumerate() {
+        for (plane, &target) in soft[row / BLOCK * n_classes..].iter_mut().zip(targets) {
+            *cell_mut(plane, row) = target;
+        }
+        let likeliest = (0..n_classes).max_by(|&a, &b| targets[a].total_cmp(&targets[b]));
+        rows.set_label(row, likeliest.unwrap_or(0));
+    }
+    Lesson { rows, soft_targets: Some(soft) }
+}

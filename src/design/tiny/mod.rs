@@ -1,0 +1,368 @@
+//! TinyNet: evolution chooses the structure, gradients refine the weights, a committee teaches.
+//!
+//! Generation 0 trains the [`committee`], which labels the rows of a [`school`]. From then on
+//! networks [`grow`], are refined and are pruned by a [`recipe`], and the best of each family on
+//! each rung of the [`ladder`] of sizes lives on.
+
+mod beliefs;
+mod breed;
+mod committee;
+mod forest;
+mod grow;
+mod ladder;
+mod penalty;
+mod prune;
+mod recipe;
+mod refine;
+mod sample;
+mod school;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use serde::Deserialize;
+
+use super::team::Team;
+use super::*;
+use crate::error::choose;
+use crate::evolve::nsga2::{self, Objectives};
+use crate::evolve::random::{Random, Streams};
+use crate::network::gradient::{Backward, Lesson};
+use crate::network::rows::Rows;
+use crate::network::{Kind, Transfer};
+use beliefs::Beliefs;
+use breed::{Breeder, Family, PENALTY, Plan};
+use grow::Links;
+use ladder::Ladder;
+use recipe::{PASSES, Recipe};
+use refine::{Trainer, blocks_a_pass};
+use school::{School, Teaching};
+
+const GENERATIONS: u64 = 12;
+const POPULATION_SIZE: usize = 24;
+/// A generation's work for each place in the population, in parameters times blocks a pass.
+const WORK_A_PLACE: usize = 16_000;
+/// The search looks at no more rows than this. The last fit sees them all.
+const SAMPLE_ROWS: usize = 50_000;
+/// The loss that a network must save to earn e times the size; less when the user set a budget.
+const SIZE_PRICES: [f64; 2] = [0.007, 0.002];
+const TOURNAMENT: usize = 5;
+const DEFAULT_KINDS: [Kind; 4] = [
+    Kind::Radial,
+    Kind::Neuron(Transfer::Relu),
+    Kind::Neuron(Transfer::Gaussian),
+    Kind::Neuron(Transfer::Tanh),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub population_size: Option<usize>,
+    pub max_parameters: Option<usize>,
+    pub kinds: Option<Vec<Kind>>,
+    pub without: Option<Part>,
+}
+
+/// A part of the search that can be left out, to measure what it earns.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    /// Random structures take the place of founders and children.
+    Evolution,
+    /// None of the committee's networks becomes a founder.
+    Heirs,
+    /// The committee has no trees.
+    Forest,
+}
+
+pub struct Tiny {
+    seed: u64,
+    /// The whole table, shuffled, with its own labels.
+    table: Lesson,
+    ladder: Ladder,
+    kinds: Vec<Kind>,
+    without: Option<Part>,
+    size_price: f64,
+    population_size: usize,
+    school: Option<School>,
+    population: Vec<Member>,
+    /// The front after its last fit.
+    polished: Vec<Member>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Member {
+    network: Network,
+    validation_loss: f64,
+}
+
+impl Part {
+    pub fn parse(name: &str) -> Result<Self> {
+        choose(
+            "without",
+            name,
+            &[("evolution", Self::Evolution), ("heirs", Self::Heirs), ("forest", Self::Forest)],
+        )
+    }
+}
+
+impl Tiny {
+    pub fn new(mut rows: Rows, seed: u64, settings: Settings) -> Result<Self> {
+        let Settings { population_size, max_parameters, kinds, without } = settings;
+        let population_size = population_size.unwrap_or(POPULATION_SIZE);
+        check_population_size(population_size, 2)?;
+        ensure!(max_parameters != Some(0), "max_parameters must be at least 1, not 0");
+        let mut kinds = kinds.unwrap_or(DEFAULT_KINDS.to_vec());
+        ensure!(
+            !kinds.contains(&Kind::Neuron(Transfer::Step)),
+            "transfer_functions cannot hold 'step': it has no slope for gradients to follow"
+        );
+        kinds.retain(|&kind| kind != Kind::LINEAR);
+
+        rows.shuffle(&mut Streams::for_setup(seed).slot(2));
+        Ok(Self {
+            seed,
+            ladder: Ladder::new(&rows, max_parameters),
+            table: Lesson { rows, soft_targets: None },
+            kinds,
+            without,
+            size_price: SIZE_PRICES[usize::from(max_parameters.is_some())],
+            population_size,
+            school: None,
+            population: Vec::new(),
+            polished: Vec::new(),
+        })
+    }
+
+    /// The real rows that the search uses, and those that it makes near them.
+    fn real_and_made_rows(&self) -> (Rows, Rows) {
+        let streams = Streams::for_setup(self.seed);
+        let real = sample::stratified(&self.table.rows, SAMPLE_ROWS, &mut streams.slot(3));
+        let made = school::made_rows(&real, streams);
+        (real, made)
+    }
+
+    /// Returns the committee's networks, unless the team was stopped.
+    fn open_school(&mut self, team: &Team) -> Option<Vec<Network>> {
+        let (real, made) = self.real_and_made_rows();
+        let with_forest = self.without != Some(Part::Forest);
+        let verdict = committee::consult(
+            &real,
+            &made,
+            with_forest,
+            Streams::new(self.seed, u64::MAX - 1),
+            team,
+        )?;
+        let teaching = Teaching { beliefs: verdict.beliefs, loss: verdict.loss };
+        self.school = School::new(&real, &made, teaching, Streams::for_setup(self.seed)).ok();
+        Some(if self.without == Some(Part::Heirs) { Vec::new() } else { verdict.networks })
+    }
+
+    /// A linear model from a moment's work, for a search that is stopped before it has any other.
+    fn stopgap(&self, team: &Team) -> Member {
+        let (team, random) =
+            (&Team::new(team.level, 1), &mut Streams::for_setup(self.seed).slot(4));
+        let few = sample::stratified(&self.table.rows, 2000, random);
+        let (rows, held_out) = sample::folds(&few, 1, random).swap_remove(0);
+        let blank = grow::blank(&rows);
+        let lesson = &Lesson { rows, soft_targets: None };
+        let trainer = &mut Trainer { team, lesson, backward: &mut Backward::default() };
+        let penalty = penalty::Penalty { output: 1.0, ..PENALTY };
+        let recipe = Recipe {
+            links: Some(Links::DIRECT),
+            limit: self.ladder.top(),
+            passes: 12,
+            ..Recipe::new(penalty)
+        };
+        let grown = recipe.grow(blank, trainer, random);
+        let network = recipe.descend(grown, &self.ladder, trainer, random).swap_remove(0);
+        Member {
+            validation_loss: Beliefs::of(team.level, &network, &held_out).loss(&held_out).0,
+            network,
+        }
+    }
+
+    /// A generation's plans: as many as its work allows, within bounds, the heaviest first.
+    fn plans(
+        &self,
+        school: &School,
+        teachers: Option<Vec<Network>>,
+        random: &mut Random,
+    ) -> Vec<Plan> {
+        let breeder = Breeder {
+            ladder: &self.ladder,
+            kinds: &self.kinds,
+            blank: &grow::blank(&self.table.rows),
+        };
+        let evolves = self.without != Some(Part::Evolution);
+        if let Some(teachers) = teachers.filter(|_| evolves) {
+            return breeder.founders(teachers);
+        }
+        let front = self.front();
+        let (least, most) = (self.population_size.div_ceil(6), self.population_size.div_ceil(3));
+        let (mut plans, mut work) = (Vec::new(), 0);
+        while plans.len() < least
+            || (plans.len() < most && work < WORK_A_PLACE * self.population_size)
+        {
+            let (parent, recipe) = if evolves {
+                breeder.child(self.parent(&front, random), random)
+            } else {
+                breeder.stranger(random)
+            };
+            work += recipe.work(&parent) * blocks_a_pass(&school.lesson);
+            plans.push((parent, recipe));
+        }
+        plans.sort_by_key(|(parent, recipe)| std::cmp::Reverse(recipe.work(parent)));
+        plans
+    }
+
+    /// Some from anywhere on the front, most from near the network that would be chosen.
+    fn parent<'a>(&'a self, front: &[&'a Member], random: &mut Random) -> &'a Network {
+        let parent = if random.random_bool(0.25) {
+            front.choose(random).copied()
+        } else {
+            self.cheapest((0..TOURNAMENT).filter_map(|_| self.population.choose(random)))
+        };
+        &parent.expect("generation 0 leaves a member").network
+    }
+
+    /// The loss with a price on size. Hidden units cost extra, so a linear model wins when enough.
+    fn priced_loss(&self, Member { network, validation_loss }: &Member) -> f64 {
+        let size = libm::log(network.n_parameters().max(1) as f64);
+        validation_loss + self.size_price * (size + f64::from(network.n_hidden() > 0))
+    }
+
+    fn cheapest<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Option<&'a Member> {
+        members.min_by(|a, b| self.priced_loss(a).total_cmp(&self.priced_loss(b)))
+    }
+
+    fn objectives(&self, members: &[Member]) -> Vec<Objectives> {
+        let rung = |member: &Member| self.ladder.rung(member.network.n_parameters()) as f64;
+        members.iter().map(|member| [member.validation_loss, rung(member)]).collect()
+    }
+
+    /// The best network on each rung that beats those below it, and the cheapest of all.
+    fn front(&self) -> Vec<&Member> {
+        let first = nsga2::fronts(&self.objectives(&self.population)).into_iter().take(1).flatten();
+        let cheapest = self.cheapest(self.population.iter());
+        let mut front: Vec<&Member> =
+            cheapest.into_iter().chain(first.map(|place| &self.population[place])).collect();
+        front.sort_by_key(|member| member.network.n_parameters());
+        front.dedup_by_key(|member| member.network.n_parameters());
+        front
+    }
+
+    fn survivors(&self, pool: Vec<Member>) -> Vec<Member> {
+        let points = self.objectives(&pool);
+        let elites = nsga2::elites(&points, |place| {
+            (Family::of(&pool[place].network), points[place][1] as usize)
+        });
+        let places = nsga2::survivors(&points, elites, self.population_size, |_, _| false);
+        nsga2::gather(pool, &places)
+    }
+}
+
+impl Method for Tiny {
+    fn advance(&mut self, generation: u64, team: &Team) -> Option<Outcome> {
+        self.polished.clear();
+        let mut teachers = None;
+        if generation == 0 {
+            self.population.clear();
+            teachers = self.open_school(team);
+        }
+        let mut children = Vec::new();
+        if let Some(school) = self.school.as_ref().filter(|_| !team.is_stopped()) {
+            let streams = Streams::new(self.seed, generation);
+            let plans = self.plans(school, teachers, &mut streams.slot(0));
+            children = team.map(plans.len(), |backward: &mut Backward, slot| {
+                let ((parent, recipe), random) = (&plans[slot], &mut streams.slot(1 + slot));
+                let trainer = &mut Trainer { team, lesson: &school.lesson, backward };
+                let grown = recipe.grow(parent.clone(), trainer, random);
+                let path = recipe.descend(grown, &self.ladder, trainer, random).into_iter();
+                let member = |network| Member {
+                    validation_loss: school.validation_loss(team.level, &network),
+                    network,
+                };
+                path.map(member)
+                    .filter(|member| member.validation_loss.is_finite())
+                    .collect::<Vec<_>>()
+            });
+        }
+        let (mut pool, stopped) = (children.concat(), team.is_stopped());
+        let n_evaluations = pool.len();
+        if generation == 0 && (stopped || pool.is_empty()) {
+            pool.push(self.stopgap(team));
+        } else if stopped {
+            return None;
+        }
+        pool.splice(0..0, std::mem::take(&mut self.population));
+        self.population = self.survivors(pool);
+        (!stopped).then(|| {
+            Outcome::new(n_evaluations, self.population.iter().map(|member| member.validation_loss))
+        })
+    }
+
+    fn planned_generations(&self) -> u64 {
+        GENERATIONS
+    }
+
+    /// Fits every network of the front on all the rows.
+    fn finish(&mut self, team: &Team) {
+        let Some(school) = &self.school else { return };
+        let is_sampled = self.table.rows.n_rows() > SAMPLE_ROWS;
+        let lesson = if is_sampled { &self.table } else { &school.everything };
+        // Even the longest table is seen twice.
+        let passes = PASSES.max(4 * lesson.rows.n_blocks() / blocks_a_pass(lesson));
+        let front = self.front();
+        let mut polished = team.map(front.len(), |backward: &mut Backward, task| {
+            let mut member = front[front.len() - 1 - task].clone();
+            Trainer { team, lesson, backward }.refine(&mut member.network, PENALTY, passes);
+            member.network.strip();
+            // A fit that is cut short may be worse than none.
+            if team.is_stopped() { front[front.len() - 1 - task].clone() } else { member }
+        });
+        polished.extend(front.iter().rev().skip(polished.len()).copied().cloned());
+        polished.reverse();
+        self.polished = polished;
+    }
+
+    fn finishing_share(&self) -> f64 {
+        0.15
+    }
+
+    fn designs(&self) -> Vec<Design> {
+        let noise = self.school.as_ref().map_or(0.0, |school| school.teaching.loss.1);
+        let design = |member: &Member| Design {
+            network: member.network.clone(),
+            scores: vec![
+                ("validation_loss", member.validation_loss),
+                ("loss_noise", noise),
+                ("priced_loss", self.priced_loss(member)),
+            ],
+        };
+        let front =
+            if self.polished.is_empty() { self.front() } else { self.polished.iter().collect() };
+        front.into_iter().map(design).collect()
+    }
+
+    fn save(&self) -> Vec<u8> {
+        pack(&(self.school.as_ref().map(|school| &school.teaching), &self.population))
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        let (teaching, population): (Teaching, Vec<Member>) = unpack(state)?;
+        ensure!(!population.is_empty(), "the state holds no network");
+        for Member { network, validation_loss } in &population {
+            network.check(self.table.rows.n_inputs(), self.table.rows.n_classes())?;
+            ensure!(
+                validation_loss.is_finite()
+                    && network.n_parameters() <= self.ladder.top()
+                    && network.nodes[network.n_hidden()..]
+                        .iter()
+                        .all(|node| node.kind == Kind::LINEAR),
+                "the state's population does not fit these rows and settings"
+            );
+        }
+        let (real, made) = self.real_and_made_rows();
+        self.school = Some(School::new(&real, &made, teaching, Streams::for_setup(self.seed))?);
+        self.population = population;
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Rows drawn from the table: a sample, folds, and new rows near the real ones.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_distr::StandardNormal;
+
+use crate::evolve::random::Random;
+use crate::network::rows::Rows;
+
+const PARTS: usize = 5;
+/// A sample keeps at least this many rows of a class, if it has them.
+const LEAST_OF_A_CLASS: usize = 100;
+
+/// A new row moves towards the nearest of this many real ones.
+const CANDIDATES: usize = 8;
+/// At most: the share of the way that it moves, the noise in standard deviations, and the chance
+/// that an input is taken from that neighbour outright.
+const MOST_BLEND: f32 = 0.4;
+const MOST_NOISE: f32 = 0.4;
+const MOST_SWAPS: f32 = 0.35;
+/// Beyond this many rows the gaps between them shrink, and so do the moves.
+const SPARSE_ROWS: f32 = 700.0;
+
+/// About `count` rows, with each class's share of the weight kept, and a mean weight near 1.
+pub fn stratified(rows: &Rows, count: usize, random: &mut Random) -> Rows {
+    let share = (count as f64 / rows.n_rows() as f64).min(1.0);
+    let (mut kept, mut factors) = (Vec::new(), Vec::new());
+    for mut class in rows.by_class() {
+        let due = share * class.len() as f64;
+        let taken = (due.ceil() as usize).max(LEAST_OF_A_CLASS).min(class.len());
+        factors.push((due / taken as f64) as f32);
+        kept.extend_from_slice(class.partial_shuffle(random, taken).0);
+    }
+    let mut sample = rows.subset(&kept);
+    for row in 0..sample.n_rows() {
+        sample.scale_weight(row, factors[sample.label(row)]);
+    }
+    sample
+}
+
+/// Stratified (training, held-out) pairs, each holding out a different fifth: as many as it takes
+/// to hold out `wanted` rows.
+pub fn folds(rows: &Rows, wanted: usize, random: &mut Random) -> Vec<(Rows, Rows)> {
+    let n_parts = PARTS.min(rows.n_rows());
+    if n_parts == 1 {
+        return vec![(rows.clone(), rows.clone())];
+    }
+    let mut classes = rows.by_class();
+    classes.iter_mut().for_each(|class| class.shuffle(random));
+    let order = classes.concat();
+    let part = |fold: usize, held: bool| {
+        let places = (0..order.len()).filter(|place| (place % n_parts == fold) == held);
+        rows.subset(&places.map(|place| order[place]).collect::<Vec<_>>())
+    };
+    let n_folds = (wanted * n_parts).div_ceil(rows.n_rows()).min(n_parts);
+    (0..n_folds).map(|fold| (part(fold, false), part(fold, true))).collect()
+}
+
+/// `count` new rows, each moved from a real one towards a neighbour, some barely and some far.
+pub fn jittered(rows: &Rows, count: usize, random: &mut Random) -> Rows {
+    let n_rows = rows.n_rows();
+    let mut origins: Vec<u32> = (0..n_rows as u32).collect();
+    origins.shuffle(random);
+    let origins: Vec<u32> = origins.into_iter().cycle().take(count).collect();
+    let points: Vec<Vec<f32>> = (0..n_rows).map(|row| rows.point(row)).collect();
+    let reach = libm::cbrtf(SPARSE_ROWS / n_rows as f32).min(1.0);
+    let mut jittered = rows.subset(&origins);
+    for (row, here) in origins.iter().map(|&origin| &points[origin as usize]).enumerate() {
+        let distance =
+            |there: &[f32]| here.iter().zip(there).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
+        let candidates = (0..CANDIDATES).map(|_| &points[random.random_range(0..n_rows)]);
+        let nearest =
+            candidates.map(|there| (distance(there), there)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let there = nearest.map_or(here, |(_, there)| there);
+        let strength = reach * random.random::<f32>();
+        for (input, (from, to)) in here.iter().zip(there).enumerate() {
+            let swapped = random.random::<f32>() < strength * MOST_SWAPS;
+            let moved = if swapped { *to } else { from + strength * MOST_BLEND * (to - from) };
+            let noise = strength * MOST_NOISE * random.sample::<f32, _>(StandardNormal);
+            jittered.set_input(row, input, moved + noise);
+        }
+    }
+    jittered
+}
