@@ -80,9 +80,7 @@ impl Node {
             }
             Kind::Radial => {
                 let distances = relative_distance(simd, self.constant, &self.links, values);
-                for (line, &distance) in plane.iter_mut().zip(&distances) {
-                    line.store(math::bell(distance));
-                }
+                store_all(math::bell(distances), plane);
                 distances
             }
         }

@@ -111,9 +111,7 @@ impl Backward {
                     &mut rest[0],
                 );
                 if node.kind != Kind::LINEAR {
-                    for (line, sum) in sums.iter_mut().zip(found) {
-                        line.store(sum);
-                    }
+                    store_all(found, sums);
                 }
             }
 

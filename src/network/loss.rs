@@ -74,7 +74,7 @@ pub fn softmax_odds<S: Simd>(
     let mut total = splat(simd, 0.0);
     for (output, odds) in outputs.iter().zip(odds) {
         let gap = (largest - output[at].load(simd)) * temperature.recip();
-        let value = math::exp_times(gap.min(LOGIT_RANGE), -1.0);
+        let [value] = math::exp_times([gap.min(LOGIT_RANGE)], -1.0);
         odds[at].store(value);
         total += value;
     }

@@ -21,26 +21,19 @@ pub enum Transfer {
 }
 
 impl Transfer {
-    /// Choosing the function once for several vectors lets their long chains overlap.
     #[inline(always)]
-    pub fn apply<S: Simd, const N: usize>(self, sums: [Floats<S>; N], values: &mut [Line; N]) {
+    pub fn apply<S: Simd, const N: usize>(self, sums: [Floats<S>; N], lines: &mut [Line; N]) {
         let zero = splat(sums[0].simd, 0.0);
-        macro_rules! each {
-            ($h:ident => $value:expr) => {
-                for (line, &$h) in values.iter_mut().zip(&sums) {
-                    line.store($value);
-                }
-            };
-        }
-        match self {
-            Self::Logistic => each!(h => math::logistic(h)),
-            Self::Tanh => each!(h => math::tanh(h)),
-            Self::Sine => each!(h => math::sin(h)),
-            Self::Gaussian => each!(h => math::bell(h * h)),
-            Self::Linear => each!(h => h.clamp(-LINEAR_LIMIT, LINEAR_LIMIT)),
-            Self::Step => each!(h => h.simd_ge(zero).select(zero + 1.0, zero)),
-            Self::Relu => each!(h => h.clamp(zero, LINEAR_LIMIT)),
-        }
+        let values = match self {
+            Self::Logistic => math::logistic(sums),
+            Self::Tanh => math::tanh(sums),
+            Self::Sine => math::sin(sums),
+            Self::Gaussian => math::bell(each!(h in sums => h * h)),
+            Self::Linear => each!(h in sums => h.clamp(-LINEAR_LIMIT, LINEAR_LIMIT)),
+            Self::Step => each!(h in sums => h.simd_ge(zero).select(zero + 1.0, zero)),
+            Self::Relu => each!(h in sums => h.clamp(zero, LINEAR_LIMIT)),
+        };
+        store_all(values, lines);
     }
 
     /// The slope at the sum `h`, where the function has this `value`.
@@ -50,7 +43,7 @@ impl Transfer {
         match self {
             Self::Logistic => value * (one - value),
             Self::Tanh => (-value).fma(value, one),
-            Self::Sine => math::sin(h + FRAC_PI_2),
+            Self::Sine => math::sin([h + FRAC_PI_2])[0],
             Self::Gaussian => h * value * -2.0,
             Self::Linear => one,
             Self::Step => zero,

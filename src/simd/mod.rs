@@ -12,6 +12,18 @@ macro_rules! vectorized {
     };
 }
 
+/// Maps arrays of vectors to another, place by place, with no closure that could fail to inline.
+macro_rules! each {
+    ($first:ident in $firsts:expr $(, $other:ident in $others:expr)* => $value:expr) => {{
+        let mut results = $firsts;
+        for (_place, result) in results.iter_mut().enumerate() {
+            let ($first, $($other,)*) = (*result, $($others[_place],)*);
+            *result = $value;
+        }
+        results
+    }};
+}
+
 mod level;
 pub mod math;
 
@@ -43,6 +55,13 @@ impl Line {
     #[inline(always)]
     pub fn increase<S: Simd>(&mut self, values: Floats<S>) {
         self.store(self.load(values.simd) + values);
+    }
+}
+
+#[inline(always)]
+pub fn store_all<S: Simd, const N: usize>(values: [Floats<S>; N], lines: &mut [Line; N]) {
+    for (line, value) in lines.iter_mut().zip(values) {
+        line.store(value);
     }
 }
 

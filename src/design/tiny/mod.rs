@@ -44,7 +44,7 @@ const WORK_A_PLACE: usize = 16_000;
 /// The search looks at no more rows than this. The last fit sees them all.
 const SAMPLE_ROWS: usize = 50_000;
 /// The loss that a network must save to earn e times the size; less when the user set a budget.
-const SIZE_PRICES: [f64; 2] = [0.007, 0.002];
+const SIZE_PRICES: [f64; 2] = [0.011, 0.002];
 const TOURNAMENT: usize = 5;
 const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Radial,

@@ -1,0 +1,96 @@
+use rand::RngExt;
+use tinyevo::design::Design;
+use tinyevo::design::tiny::{Part, Settings, Tiny};
+use tinyevo::network::rows::Rows;
+use tinyevo::network::{Kind, Transfer};
+
+use crate::samples::*;
+
+/// Four inputs within ±1.7, of which `class` may read the first two.
+fn table(n_rows: usize, seed: u64, class: impl Fn(f32, f32, f32) -> bool) -> Rows {
+    let random = &mut random(seed);
+    let points: Vec<Vec<f32>> =
+        (0..n_rows).map(|_| (0..4).map(|_| random.random_range(-1.7..1.7)).collect()).collect();
+    let labels: Vec<u32> =
+        points.iter().map(|x| class(x[0], x[1], random.random()).into()).collect();
+    rows_of(&points, &labels, &vec![1.0; n_rows], 2)
+}
+
+fn ring(n_rows: usize, seed: u64) -> Rows {
+    table(n_rows, seed, |x, y, _| x * x + y * y < 1.8)
+}
+
+fn front(rows: Rows, settings: Settings) -> Vec<Design> {
+    run(Tiny::new(rows, 0, settings).unwrap(), 4).designs()
+}
+
+fn score(design: &Design, name: &str) -> f64 {
+    design.scores.iter().find(|score| score.0 == name).unwrap().1
+}
+
+fn chosen(front: Vec<Design>) -> Design {
+    front
+        .into_iter()
+        .min_by(|a, b| score(a, "priced_loss").total_cmp(&score(b, "priced_loss")))
+        .unwrap()
+}
+
+#[test]
+fn a_ring_takes_a_few_numbers_and_no_idle_input() {
+    let mut network = chosen(front(ring(400, 0), Settings::default())).network;
+    assert!(error(&network, &ring(2000, 1)) < 0.04);
+    assert!(network.n_parameters() <= 16);
+    assert_eq!(network.drop_unused_inputs(), [0, 1]);
+}
+
+#[test]
+fn a_linear_truth_gets_a_linear_model() {
+    let rows = table(600, 0, |x, y, luck| luck < 1.0 / (1.0 + (y - 2.0 * x).exp()));
+    assert_eq!(chosen(front(rows, Settings::default())).network.n_hidden(), 0);
+}
+
+#[test]
+fn labels_that_are_noise_give_no_network_a_good_validation_loss() {
+    for design in front(table(150, 0, |_, _, luck| luck < 0.5), Settings::default()) {
+        assert!(score(&design, "validation_loss") > 0.66);
+    }
+}
+
+#[test]
+fn the_front_rises_in_size_and_keeps_to_the_budget_and_the_kinds() {
+    let relu = Kind::Neuron(Transfer::Relu);
+    for (budget, without) in
+        [(1, None), (5, Some(Part::Forest)), (21, Some(Part::Heirs)), (21, Some(Part::Evolution))]
+    {
+        let settings = Settings {
+            max_parameters: Some(budget),
+            kinds: Some(vec![relu]),
+            without,
+            ..Settings::default()
+        };
+        let front = front(ring(200, 0), settings);
+        let sizes: Vec<usize> = front.iter().map(|design| design.network.n_parameters()).collect();
+        assert!(sizes.is_sorted_by(|a, b| a < b) && sizes[sizes.len() - 1] <= budget, "{sizes:?}");
+        let mut nodes = front.iter().flat_map(|design| &design.network.nodes);
+        assert!(nodes.all(|node| [relu, Kind::LINEAR].contains(&node.kind)));
+    }
+}
+
+#[test]
+fn degenerate_tables_give_networks_that_run() {
+    let tables = [
+        rows_of(&[vec![1.0]], &[0], &[1.0], 2),
+        rows_of(&[vec![1.0], vec![-1.0]], &[0, 2], &[1.0, 1e-30], 3),
+        rows_of(&vec![vec![]; 6], &[0, 1, 1, 0, 1, 1], &[1.0; 6], 2),
+        rows_of(&vec![vec![0.0, 1e6]; 6], &[0, 1, 1, 0, 1, 1], &[1.0; 6], 2),
+    ];
+    for rows in tables {
+        let (n_inputs, n_classes) = (rows.n_inputs(), rows.n_classes());
+        let front = front(rows, Settings::default());
+        assert!(!front.is_empty());
+        for design in front {
+            assert_eq!(design.network.check(n_inputs, n_classes), Ok(()));
+            assert!(design.scores.iter().all(|score| score.1.is_finite()));
+        }
+    }
+}
