@@ -7,10 +7,12 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted
 
 from quick import blobs, every_method, every_search, make, table
 from tinyevo.estimators.threads import count_threads
@@ -25,6 +27,16 @@ EXPECTED_FAILURES = {
 @pytest.mark.filterwarnings("ignore")
 def test_the_estimator_contract(method):
     check_estimator(make(method), expected_failed_checks=EXPECTED_FAILURES)
+
+
+@every_search
+def test_a_refused_fit_does_not_count_as_fitted(method):
+    model = make(method).fit(*table())
+    check_is_fitted(model)
+    with pytest.raises(ValueError, match="population_size"):
+        model.set_params(population_size=-1).fit(*table())
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
 
 
 @every_method

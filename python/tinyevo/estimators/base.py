@@ -155,6 +155,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
 
         return {"text/plain": repr(self), "text/html": as_html(self.model_)}
 
+    def __sklearn_is_fitted__(self) -> bool:
+        """Otherwise any attribute that a failed fit left behind would pass for a model."""
+        return hasattr(self, "model_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
