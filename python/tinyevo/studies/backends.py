@@ -82,14 +82,16 @@ def _perform_for(owner: int, run: Run, dataset: Dataset) -> Outcome:
 
 @cache
 def _end_with(owner: int) -> None:
-    """A killed study must not leave its workers behind."""
+    """A killed study must not leave its workers behind, and after Ctrl-C it stops them itself."""
 
     def watch() -> None:
         while os.getppid() == owner:
             time.sleep(0.5)
         os._exit(1)
 
-    if os.getppid() == owner:
+    if os.getppid() == owner and threading.current_thread() is threading.main_thread():
+        # Ctrl-C reaches every process, and between two runs a worker would print a traceback.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=watch, daemon=True).start()
 
 
