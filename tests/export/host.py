@@ -9,6 +9,8 @@ import pytest
 from quick import need
 from tinyevo.data.encoding import CategoryColumn
 from tinyevo.export.c_text import prefix_for
+from tinyevo.export.float_header import FloatFormat
+from tinyevo.export.header import number_columns
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 C99, CPP = ["gcc", "-std=c99", "-x", "c"], ["g++", "-std=c++11", "-x", "c++"]
@@ -31,6 +33,15 @@ def build(headers, main, compiler=C99, flags=()):
     (folder / "main.c").write_text(source, encoding="utf-8")
     run([*compiler, *STRICT, *flags, folder / "main.c", "-o", folder / "main", "-lm"])
     return folder / "main"
+
+
+def float_arguments(network, raw):
+    """The rows of `x` that a caller who follows the header passes for these raw values."""
+    x = np.array(raw, dtype=np.float64)
+    with np.errstate(all="ignore"):
+        for index, column in number_columns(network).items():
+            x[:, index] = FloatFormat.of(column).convert(x[:, index])
+        return x.astype(np.float32)
 
 
 def run_headers(jobs, compiler=C99, flags=SANITIZED):

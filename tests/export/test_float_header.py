@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from export.host import C99, CPP, SANITIZED, build, run, run_headers
+from export.host import C99, CPP, SANITIZED, build, float_arguments, run, run_headers
 from export.specimens import MIXED, draw_rows, layered, menagerie, number, odd_networks, specimen
 from tinyevo.data.encoding import Encoding
 from tinyevo.export import export_network
-from tinyevo.export.float_header import FloatFormat, float_arguments
+from tinyevo.export.float_header import FloatFormat
 from tinyevo.model.network import Network, Neuron
 
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from export.chip import AVR_C, AVR_CPP, run_on_chip
-from export.host import STRICT, run_headers
+from export.host import STRICT, float_arguments, run_headers
 from export.specimens import draw_rows, hard_rows, menagerie, odd_networks
 from tinyevo.export import export_network
-from tinyevo.export.float_header import float_arguments
 
 NETWORKS = menagerie() | odd_networks()
 NAMES = [name for name in NETWORKS if name.endswith("_1")] + ["steep", "floors"]

@@ -67,7 +67,7 @@ def test_garros_figures_are_saved(garro):
     summary.save(folder)
     names = {path.stem for path in (folder / "figures").glob("*.png")}
     assert names == {"error-curves", "run-scores", "networks-spiral", "networks-synthetic1"}
-    assert "pima was left out" in (folder / "summary.md").read_text()
+    assert "pima was left out" in (folder / "summary.md").read_text("utf-8")
 
 
 def test_lopez_counts_the_runs_behind_each_mean(tmp_path, monkeypatch):

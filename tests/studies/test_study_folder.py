@@ -92,7 +92,7 @@ def test_somebody_elses_results_are_not_overwritten(tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     with pytest.raises(ValueError, match=r"results\.csv"):
         run(tmp_path)
-    assert (tmp_path / "results.csv").read_text() == "mine"
+    assert (tmp_path / "results.csv").read_text("utf-8") == "mine"
 
 
 def test_results_of_version_1_still_open():
@@ -114,6 +114,6 @@ def test_results_of_version_1_still_open():
 )
 def test_a_damaged_or_newer_folder_gets_a_clear_message(tmp_path, spoil, message):
     manifest = shutil.copytree(VERSION_1, tmp_path / "copy") / "study.json"
-    manifest.write_text(spoil(manifest.read_text()))
+    manifest.write_text(spoil(manifest.read_text("utf-8")))
     with pytest.raises(ValueError, match=message):
         load_results(manifest.parent)

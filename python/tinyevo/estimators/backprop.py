@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from tinyevo.data.splits import Rows, holdout
 from tinyevo.estimators.base import ClassWeight, NetworkClassifier
 from tinyevo.estimators.progress import progress_bar
 from tinyevo.estimators.training import RandomState, TrainingSet
+from tinyevo.model.model import is_whole
 from tinyevo.model.network import Neuron
 
 MAX_PARAMETERS = 5_000_000
@@ -99,10 +100,10 @@ class BackpropClassifier(NetworkClassifier):
             ("solver", self.solver in tuple(_PATIENCE), "'gd' or 'lm'"),
             ("learning_rate", _within(self.learning_rate, 1e-30, 1e6), "above 0, at most 1e6"),
             ("weight_decay", _within(self.weight_decay, 0, 1e6), "a number from 0 to 1e6"),
-            ("max_epochs", _whole(self.max_epochs, 0), "a whole number, 0 or more"),
+            ("max_epochs", is_whole(self.max_epochs, 0), "a whole number, 0 or more"),
             ("tol", _within(self.tol, 0, math.inf), "a number, 0 or more"),
             ("early_stopping", isinstance(self.early_stopping, bool | np.bool_), "True or False"),
-            ("patience", self.patience is None or _whole(self.patience, 1), "None, or 1 or more"),
+            ("patience", self.patience is None or is_whole(self.patience, 1), "None, or 1 or more"),
             (
                 "validation_fraction",
                 _within(self.validation_fraction, 1e-9, 1 - 1e-9),
@@ -143,7 +144,7 @@ class BackpropClassifier(NetworkClassifier):
             sizes = [round(0.6 * total), total - round(0.6 * total)]
         elif not isinstance(sizes, list | tuple | np.ndarray):
             sizes = [sizes]
-        if not all(_whole(size, 1) for size in sizes):
+        if not all(is_whole(size, 1) for size in sizes):
             raise ValueError(
                 "hidden_layer_sizes must be None, 'pyramid' or whole numbers of 1 or more; "
                 f"got {self.hidden_layer_sizes!r}"
@@ -187,10 +188,6 @@ class BackpropClassifier(NetworkClassifier):
 
 def _within(value: Any, low: float, high: float) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high
-
-
-def _whole(value: Any, low: int) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= low
 
 
 def _history(errors: list[tuple[float, float]], validated: bool) -> dict[str, list[float]]:

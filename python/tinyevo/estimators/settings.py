@@ -4,10 +4,12 @@ Their ranges are checked where they are used, in the core.
 """
 
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
+
+from tinyevo.model.model import is_whole
 
 # These say how a run is watched and resourced. They never change the network that a seed gives.
 _NOT_RECORDED = frozenset({"callback", "checkpoint", "n_jobs", "verbose"})
@@ -16,7 +18,7 @@ _NOT_RECORDED = frozenset({"callback", "checkpoint", "n_jobs", "verbose"})
 def check_count(name: str, value: Any, optional: bool = False) -> Any:
     if value is None and optional:
         return None
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) < 2**63:
+    if not is_whole(value, 0, 2**63 - 1):
         raise ValueError(f"{name} must be a whole number, not negative; got {value!r}")
     return int(value)
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tinyevo.model.formulas.writing import visible
+
 LONGEST_STRING = 4095
 """The bytes that C99 promises a string literal."""
 
@@ -42,8 +44,7 @@ def distinct(names: list[str]) -> list[str]:
 def comment(text: str) -> str:
     """Quoted text that cannot end a comment, start one, join lines or hide what follows."""
     quoted = json.dumps(text, ensure_ascii=False)
-    visible = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in quoted)
-    return re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", r"\\\g<0>", visible)
+    return re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?", r"\\\g<0>", visible(quoted))
 
 
 def string(text: str) -> str:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tinyevo.data.encoding import INPUT_LIMIT, Input, NumberColumn, Raw
+from tinyevo.data.encoding import INPUT_LIMIT, Input, NumberColumn
 from tinyevo.export.c_text import comment, index_type
 from tinyevo.export.header import Conversion, Table, number_columns, raw_value, render_header
 from tinyevo.model.network import BELL_LIMIT, LINEAR_LIMIT, SIGMOID_LIMIT, Network, RadialUnit
@@ -78,15 +77,6 @@ def adjusted_columns(network: Network) -> list[tuple[str, str]]:
     columns = [column for index, column in number_columns(network).items() if index in used]
     described = [(column, FloatFormat.of(column).describe(column)) for column in columns]
     return [(column.name, words) for column, (words, constants) in described if constants]
-
-
-def float_arguments(network: Network, raw: Raw) -> NDArray[np.float32]:
-    """The rows of `x` that a caller who follows the header passes for these raw values."""
-    x = np.array(raw, dtype=np.float64)
-    with np.errstate(all="ignore"):
-        for index, column in number_columns(network).items():
-            x[:, index] = FloatFormat.of(column).convert(x[:, index])
-        return x.astype(np.float32)
 
 
 def _input_table(inputs: list[Input], formats: dict[int, FloatFormat]) -> Table:

@@ -1,5 +1,6 @@
 """Everything that a fit leaves behind, as plain data."""
 
+import math
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -77,7 +78,7 @@ class Model:
         if row is None:
             return self
         n_rows = len(self.front)
-        if not _is_whole(row) or not -n_rows <= row < n_rows:
+        if not is_whole(row, -n_rows, n_rows - 1):
             raise ValueError(f"the front has rows 0 to {n_rows - 1}; got row {row!r}")
         return replace(self, chosen=int(row) % n_rows)
 
@@ -85,7 +86,7 @@ class Model:
         return [(row.scores[self.objective], row.network.n_parameters) for row in self.front]
 
     def _best_within(self, max_parameters: int) -> int:
-        if not _is_whole(max_parameters):
+        if not is_whole(max_parameters):
             raise ValueError(f"max_parameters must be a whole number; got {max_parameters!r}")
         points = self._points()
         within = [row for row, (_, size) in enumerate(points) if size <= max_parameters]
@@ -97,5 +98,6 @@ class Model:
         return min(within, key=points.__getitem__)
 
 
-def _is_whole(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+def is_whole(value: object, low: float = -math.inf, high: float = math.inf) -> bool:
+    """Whether a setting is one of Python's or NumPy's integers, within these bounds."""
+    return isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high

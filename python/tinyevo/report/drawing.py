@@ -14,7 +14,7 @@ from tinyevo.report.diagram.scene import network_scene
 from tinyevo.report.diagram.shapes import Box, Curve
 from tinyevo.report.subject import network_of
 
-_PIXELS_PER_INCH = 90
+PIXELS_PER_INCH = 90
 _ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
 
 
@@ -25,7 +25,7 @@ def draw_network(network: Any, ax: Axes | None = None) -> Figure:
     drawn, and the picture says so.
     """
     scene = network_scene(network_of(network))
-    ax = axes_for(ax, scene.width / _PIXELS_PER_INCH, scene.height / _PIXELS_PER_INCH)
+    ax = axes_for(ax, scene.width / PIXELS_PER_INCH, scene.height / PIXELS_PER_INCH)
     ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
     ax.set_axis_off()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tinyevo.data.messages import counted
 from tinyevo.model.formulas.writing import visible
 from tinyevo.report import style
 from tinyevo.report.diagram.shapes import Curve
@@ -24,7 +25,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"px": _pixels, "path": _path, "visible": visible}
-    environment.filters |= {"counted": style.counted, "label": style.label}
+    environment.filters |= {"counted": counted, "label": style.label}
     environment.globals["style"] = style
     return environment
 

@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from tinyevo.data.messages import counted
 from tinyevo.model.formulas.circuit import column_names
 from tinyevo.report import measures, style
 from tinyevo.report.canvas import Picture, axes_for, figure_of, literal, tidy
 from tinyevo.report.charts import Chart, front_charts, history_chart
-from tinyevo.report.style import counted, label
+from tinyevo.report.style import label
 from tinyevo.report.subject import model_of, network_of
 
 _MOST_BARS = 30

@@ -13,6 +13,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from tinyevo.data.encoding import CategoryColumn, Column, IgnoredColumn, NumberColumn
+from tinyevo.data.messages import counted
 from tinyevo.model.formulas.circuit import column_names
 from tinyevo.model.formulas.writing import date
 from tinyevo.model.network import Network
@@ -66,7 +67,7 @@ def plot_regions(
         _mark(axis, network.encoding.columns[column])
     ax.set(xlim=spans[0], ylim=spans[1])
     if others := len(set(network.used_columns) - set(pair)):
-        held = f"A slice, with {style.counted(others, 'other column')} held at a typical value"
+        held = f"A slice, with {counted(others, 'other column')} held at a typical value"
         ax.set_title(held, fontsize="medium", color=style.MUTED)
     return figure_of(ax)
 

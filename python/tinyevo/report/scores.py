@@ -6,9 +6,9 @@ A model's notes are free-form, so nothing here counts on a note being present or
 from dataclasses import dataclass
 from typing import Any
 
+from tinyevo.data.messages import counted
 from tinyevo.model.model import Model
 from tinyevo.report.measures import Sample, accuracy, confusion
-from tinyevo.report.style import counted
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,3 @@ def _width(character: str) -> float:
     if character in " .,:;'|()[]fijlrt":
         return 0.38
     return 0.74 if character.isupper() or character in "=+<>#&" else 0.63
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from numbers import Integral
 from typing import Any
 
 from tinyevo.data.messages import listed
+from tinyevo.model.model import is_whole
 
 
 class StudyError(ValueError):
@@ -53,7 +53,7 @@ def check_choice(key: str, value: Any, known: Collection[str]) -> None:
 
 
 def check_whole(key: str, value: Any, low: int, high: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+    if not is_whole(value, low, high):
         raise StudyError(f"must be a whole number from {low} to {high:,}; got {value!r}", key)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from tinyevo.data.messages import counted
 from tinyevo.model.formulas.circuit import Circuit
 from tinyevo.model.formulas.writing import visible
 from tinyevo.model.network import Network
@@ -9,7 +10,7 @@ from tinyevo.report import style
 from tinyevo.report.diagram.layout import lay_out
 from tinyevo.report.diagram.selection import Edge, all_edges, shown_edges, shown_outputs
 from tinyevo.report.diagram.shapes import Box, Curve, Part, Point, Scene, Text
-from tinyevo.report.style import counted, label, text_width
+from tinyevo.report.style import label, text_width
 
 _MARGIN = 10.0
 _BOX_WIDTH, _BOX_HEIGHT = 56.0, 31.0

@@ -7,12 +7,10 @@ from matplotlib.figure import Figure
 from tinyevo.report import style
 from tinyevo.report.canvas import Picture
 from tinyevo.report.diagram.scene import network_scene
-from tinyevo.report.drawing import draw_network
+from tinyevo.report.drawing import PIXELS_PER_INCH, draw_network
 from tinyevo.studies.papers import published
 from tinyevo.studies.papers.garro_tables import starred
 from tinyevo.studies.papers.panels import add_legend, panels
-
-_PIXELS_PER_INCH = 90
 
 
 def error_curves(designed: pd.DataFrame) -> Figure:
@@ -53,8 +51,8 @@ def best_and_worst(group: pd.DataFrame) -> Figure:
     scores = group["weighted_recognition"]
     runs = {"best": group.iloc[scores.argmax()], "worst": group.iloc[scores.argmin()]}
     scenes = [network_scene(run["model"].network) for run in runs.values()]
-    heights = [scene.height / _PIXELS_PER_INCH for scene in scenes]
-    width = max(6, *(scene.width / _PIXELS_PER_INCH for scene in scenes))
+    heights = [scene.height / PIXELS_PER_INCH for scene in scenes]
+    width = max(6, *(scene.width / PIXELS_PER_INCH for scene in scenes))
     figure = Picture(figsize=(width, sum(heights) + 1), layout="constrained")
     axes = figure.subplots(2, height_ratios=heights)
     for ax, (which, run) in zip(axes, runs.items(), strict=True):
