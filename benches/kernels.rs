@@ -96,7 +96,7 @@ fn training(criterion: &mut Criterion) {
     let nodes =
         [layer("tanh", 16, 0..N_INPUTS), layer("linear", 2, N_INPUTS..N_INPUTS + 16)].concat();
     let network = Network { n_inputs: N_INPUTS, n_outputs: 2, nodes };
-    let lesson = Lesson { rows, soft_targets: None };
+    let lesson = Lesson::from_labels(rows);
     let (mut backward, mut gradient) = (Backward::default(), vec![0.0; network.n_parameters()]);
     criterion.bench_function("tiny/gradient, 16 tanh units", |bencher| {
         bencher

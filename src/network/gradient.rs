@@ -1,12 +1,13 @@
-//! The backward pass: the cross-entropy's gradient, and its curvature.
+//! The backward pass: a loss's gradient, and its curvature.
 //!
 //! Results come one for each parameter, node by node: the constant, then the links.
 
 use std::ops::Range;
 
 use super::forward::{Sums, Values, dot};
-use super::rows::{BLOCK, DEPTH, Plane, Rows, cell};
-use super::{Kind, Network, Node, loss};
+use super::loss::{Loss, Targets};
+use super::rows::{BLOCK, DEPTH, Plane, Rows, cell, planes};
+use super::{Kind, Network, Node};
 use crate::simd::*;
 
 /// Errors below this are dropped, since their products would be slow subnormal numbers.
@@ -18,6 +19,7 @@ pub struct Lesson {
     pub rows: Rows,
     /// For each block, a plane of probabilities for each class, to stand in for the labels.
     pub soft_targets: Option<Vec<Plane>>,
+    pub loss: Loss,
 }
 
 /// Σ h·t and Σ h·t² over the rows, where h estimates the loss's curvature in a node's sum.
@@ -38,6 +40,30 @@ pub struct Backward {
 }
 
 impl Lesson {
+    /// Cross-entropy against the rows' own labels.
+    pub fn from_labels(rows: Rows) -> Self {
+        Self { rows, soft_targets: None, loss: Loss::CrossEntropy }
+    }
+
+    /// The weighted mean of a network's loss, by any measure.
+    pub fn mean_loss(&self, level: Level, network: &Network, loss: Loss) -> f64 {
+        let (mut values, mut slopes) = (planes(network.nodes.len()), planes(network.n_outputs));
+        let of_block = |index: usize| {
+            let targets = self.targets(index);
+            let outputs = network.forward(level, targets.block.inputs, &mut values);
+            f64::from(
+                vectorized!(level, simd => loss.on_block(simd, outputs, targets, &mut slopes)),
+            )
+        };
+        (0..self.rows.n_blocks()).map(of_block).sum::<f64>() / self.rows.total_weight()
+    }
+
+    #[inline(always)]
+    fn targets(&self, block: usize) -> Targets<'_> {
+        let soft = self.soft_targets.as_deref().map(|soft| &soft[block * self.rows.n_classes()..]);
+        Targets { block: self.rows.block(block), soft }
+    }
+
     /// The probability that a row should give a class.
     pub fn target(&self, row: usize, class: usize) -> f32 {
         match &self.soft_targets {
@@ -48,7 +74,7 @@ impl Lesson {
 }
 
 impl Backward {
-    /// The weighted sum of the cross-entropy. A radius's slope is that of its logarithm.
+    /// The weighted sum of the loss. A radius's slope is that of its logarithm.
     pub fn gradient(
         &mut self,
         level: Level,
@@ -94,7 +120,7 @@ impl Backward {
         n_totals: usize,
     ) -> f64 {
         let Self { values, sums, errors, totals } = self;
-        let (n_hidden, n_outputs) = (network.n_hidden(), network.n_outputs);
+        let n_hidden = network.n_hidden();
         for planes in [&mut *values, sums, errors] {
             planes.resize(network.nodes.len(), Plane::default());
         }
@@ -117,12 +143,11 @@ impl Backward {
 
             let (hidden_errors, output_errors) = errors.split_at_mut(n_hidden);
             hidden_errors.fill(Plane::default());
-            let soft = lesson.soft_targets.as_deref().map(|soft| &soft[index * n_outputs..]);
-            loss += f64::from(loss::cross_entropy(
+
+            loss += f64::from(lesson.loss.on_block(
                 simd,
                 &values[n_hidden..],
-                block,
-                soft,
+                lesson.targets(index),
                 output_errors,
             ));
             weigh::<S, MOMENTS>(simd, block.weights, output_errors);

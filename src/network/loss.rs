@@ -81,29 +81,85 @@ pub fn softmax_odds<S: Simd>(
     (largest, total)
 }
 
-/// A block's weighted cross-entropy, taking the outputs as logits. `errors` gets probability minus
-/// target, for each class. Without `soft` targets, they are the labels'.
-#[inline(always)]
-pub fn cross_entropy<S: Simd>(
-    simd: S,
-    outputs: &[Plane],
-    block: Block,
-    soft: Option<&[Plane]>,
-    errors: &mut [Plane],
-) -> f32 {
-    let mut total = splat(simd, 0.0);
-    for at in 0..DEPTH {
-        let (largest, odds) = softmax_odds(simd, outputs, 1.0, at, errors);
-        let (mut loss, share) = (math::ln(odds), splat(simd, 1.0) / odds);
-        for (class, (output, error)) in outputs.iter().zip(errors.iter_mut()).enumerate() {
-            let target = match soft {
-                Some(soft) => soft[class][at].load(simd),
-                None => target(block.labels[at].load(simd), class),
-            };
-            loss = target.fma(largest - output[at].load(simd), loss);
-            error[at].store(error[at].load(simd).fma(share, -target));
+/// A smooth loss of logits against target probabilities t.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    /// −Σ t · ln p
+    CrossEntropy,
+    /// 2 · (1 − Σ t · √p). It is bounded, so a network too small for every row gives some up and
+    /// gets more of the rest right. It is least at p ∝ t², so its logits come out too bold.
+    Root,
+}
+
+/// What a block's outputs should say: its labels, unless there is a plane for each class.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    pub block: Block<'a>,
+    pub soft: Option<&'a [Plane]>,
+}
+
+impl Targets<'_> {
+    #[inline(always)]
+    fn of<S: Simd>(self, simd: S, class: usize, at: usize) -> Floats<S> {
+        match self.soft {
+            Some(soft) => soft[class][at].load(simd),
+            None => target(self.block.labels[at].load(simd), class),
         }
-        total = loss.fma(block.weights[at].load(simd), total);
     }
-    total.reduce_sum()
+}
+
+impl Loss {
+    /// A block's weighted loss. `slopes` gets each row's unweighted slope in each output.
+    #[inline(always)]
+    pub fn on_block<S: Simd>(
+        self,
+        simd: S,
+        outputs: &[Plane],
+        targets: Targets,
+        slopes: &mut [Plane],
+    ) -> f32 {
+        let mut total = splat(simd, 0.0);
+        for at in 0..DEPTH {
+            let (largest, odds) = softmax_odds(simd, outputs, 1.0, at, slopes);
+            let share = splat(simd, 1.0) / odds;
+            let loss = match self {
+                Self::CrossEntropy => {
+                    let mut loss = math::ln(odds);
+                    for (class, (output, slope)) in
+                        outputs.iter().zip(slopes.iter_mut()).enumerate()
+                    {
+                        let target = targets.of(simd, class, at);
+                        loss = target.fma(largest - output[at].load(simd), loss);
+                        slope[at].store(slope[at].load(simd).fma(share, -target));
+                    }
+                    loss
+                }
+                Self::Root => {
+                    let mut credit = splat(simd, 0.0);
+                    for (class, slope) in slopes.iter_mut().enumerate() {
+                        let root = (slope[at].load(simd) * share).sqrt();
+                        credit = root.fma(targets.of(simd, class, at), credit);
+                        slope[at].store(root);
+                    }
+                    for (class, slope) in slopes.iter_mut().enumerate() {
+                        let root = slope[at].load(simd);
+                        slope[at].store(root * root.fma(credit, -targets.of(simd, class, at)));
+                    }
+                    credit.fma(-2.0, 2.0)
+                }
+            };
+            total = loss.fma(targets.block.weights[at].load(simd), total);
+        }
+        total.reduce_sum()
+    }
+
+    /// The lowest loss that any probabilities could have against one row's targets.
+    pub fn least(self, targets: &[f32]) -> f32 {
+        match self {
+            Self::CrossEntropy => {
+                -targets.iter().map(|&t| t * libm::logf(t.max(1e-9))).sum::<f32>()
+            }
+            Self::Root => 2.0 - 2.0 * targets.iter().map(|t| t * t).sum::<f32>().sqrt(),
+        }
+    }
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use tinyevo::evolve::lbfgs::{Limits, minimise};
 use tinyevo::network::gradient::{Backward, Lesson};
+use tinyevo::network::loss::Loss;
 use tinyevo::network::{Kind, Network};
 use tinyevo::simd::Level;
 
@@ -23,18 +24,19 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn gradient_matches_finite_differences(seed: u64, n_hidden in 0..6_usize, n_classes in 2..5_usize) {
+    fn gradient_matches_finite_differences(seed: u64, n_hidden in 0..6_usize, n_classes in 2..5_usize, root: bool) {
+        let measure = if root { Loss::Root } else { Loss::CrossEntropy };
         let rows = blobs(70, 3, n_classes, seed);
         let kinds = ["logistic", "tanh", "sine", "gaussian", "linear", "radial"];
         let network = tangle(&rows, n_hidden, &kinds, seed);
         let places = |(index, node): (usize, &tinyevo::network::Node)| (0..=node.links.len()).map(move |place| (index, place));
         let places: Vec<_> = network.nodes.iter().enumerate().flat_map(places).collect();
         let mut gradient = vec![0.0; places.len()];
-        let lesson = Lesson { rows: rows.clone(), soft_targets: None };
+        let lesson = Lesson { loss: measure, ..Lesson::from_labels(rows.clone()) };
         let loss = Backward::default().gradient(Level::new(), &network, &lesson, 0..2, &mut gradient);
-        prop_assert!((loss / 70.0 - plain::cross_entropy(&network, &rows)).abs() < 1e-5);
+        prop_assert!((loss / 70.0 - plain::loss(measure, &network, &rows)).abs() < 1e-5);
         for ((node, place), slope) in places.into_iter().zip(gradient) {
-            let [up, down] = [1e-3, -1e-3].map(|step| plain::cross_entropy(&nudged(&network, node, place, step), &rows));
+            let [up, down] = [1e-3, -1e-3].map(|step| plain::loss(measure, &nudged(&network, node, place, step), &rows));
             prop_assert!((f64::from(slope) / 70.0 - (up - down) / 2e-3).abs() < 5e-4);
         }
     }

@@ -1,5 +1,6 @@
 //! The forward pass as a textbook writes it: one row at a time, in f64.
 
+use tinyevo::network::loss::Loss;
 use tinyevo::network::rows::Rows;
 use tinyevo::network::{Kind, Network, Node, Transfer};
 
@@ -45,9 +46,14 @@ pub fn weighted_mean(rows: &Rows, value: impl Fn(usize) -> f64) -> f64 {
     weighted.sum::<f64>() / rows.total_weight()
 }
 
-pub fn cross_entropy(network: &Network, rows: &Rows) -> f64 {
+pub fn loss(loss: Loss, network: &Network, rows: &Rows) -> f64 {
     weighted_mean(rows, |row| {
         let logits = outputs(network, rows, row);
-        logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[rows.label(row)]
+        let belief =
+            logits[rows.label(row)].exp() / logits.iter().map(|logit| logit.exp()).sum::<f64>();
+        match loss {
+            Loss::CrossEntropy => -belief.ln(),
+            Loss::Root => 2.0 - 2.0 * belief.sqrt(),
+        }
     })
 }

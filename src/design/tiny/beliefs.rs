@@ -110,5 +110,5 @@ pub fn lesson<'a>(
         let likeliest = (0..n_classes).max_by(|&a, &b| targets[a].total_cmp(&targets[b]));
         rows.set_label(row, likeliest.unwrap_or(0));
     }
-    Lesson { rows, soft_targets: Some(soft) }
+    Lesson { soft_targets: Some(soft), ..Lesson::from_labels(rows) }
 }

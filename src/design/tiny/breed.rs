@@ -93,12 +93,12 @@ impl Breeder<'_> {
             recipe.units = self.new_units(parent, if climbs { 0.45 } else { 0.2 }, random);
         }
         if recipe.units.is_none() || random.random_bool(0.4) {
-            recipe.links = Some(new_links(parent, random));
+            recipe.links = Some(new_links(parent, self.ladder.is_tight, random));
         }
         (parent.clone(), recipe)
     }
 
-    /// A random structure that inherits nothing: what evolution is measured against.
+    /// A random structure that inherits nothing.
     pub fn stranger(&self, random: &mut Random) -> Plan {
         let limit = self.ladder.limit(random.random_range(0..=self.ladder.rung(self.ladder.top())));
         let kind = self.kinds.choose(random).filter(|_| random.random_bool(0.85));
@@ -133,7 +133,7 @@ fn fan_in(random: &mut Random) -> usize {
 }
 
 /// Enough links to make the parent some two thirds larger.
-fn new_links(parent: &Network, random: &mut Random) -> Links {
+fn new_links(parent: &Network, is_tight: bool, random: &mut Random) -> Links {
     let (size, family) = (parent.n_parameters(), Family::of(parent));
     let n_absent =
         ((parent.n_hidden() + 1) * (parent.n_inputs + parent.n_outputs)).saturating_sub(size);
@@ -144,5 +144,6 @@ fn new_links(parent: &Network, random: &mut Random) -> Links {
             || (family == Family::Graph && random.random_bool(0.5)),
         inputs_to_hidden: true,
         hidden_to_hidden: random.random_bool(0.6),
+        outputs_to_outputs: is_tight && family != Family::Radial && random.random_bool(0.4),
     }
 }

@@ -32,6 +32,8 @@ pub struct Links {
     pub inputs_to_outputs: bool,
     pub inputs_to_hidden: bool,
     pub hidden_to_hidden: bool,
+    /// Lets one class reuse the sum of another for a single parameter.
+    pub outputs_to_outputs: bool,
 }
 
 impl Links {
@@ -42,6 +44,7 @@ impl Links {
         inputs_to_outputs: false,
         inputs_to_hidden: false,
         hidden_to_hidden: false,
+        outputs_to_outputs: false,
     };
 }
 
@@ -75,9 +78,12 @@ pub fn add_links(network: &mut Network, links: Links, random: &mut Random) {
         node.links.iter().for_each(|link| present[link.source as usize] = true);
         let earlier_units =
             units.iter().copied().filter(|&unit| from_units && unit < n_inputs + place);
+        let earlier_outputs =
+            (n_inputs + first_output..n_inputs + place).filter(|_| links.outputs_to_outputs);
         let absent = (0..n_inputs)
             .filter(|_| from_inputs)
             .chain(earlier_units)
+            .chain(earlier_outputs)
             .filter(|&source| !present[source]);
         let chosen = absent.filter(|_| random.random::<f32>() < links.share);
         node.links.extend(chosen.map(|source| Link::new(source, BARELY)));
@@ -103,6 +109,10 @@ pub fn add_units(
     for row in troubled {
         let spans = spans_to_rival(rows, row, &axes, n_rivals, units.fan_in, random);
         let source = network.n_inputs + network.n_hidden();
+        network
+            .links_mut()
+            .filter(|link| link.source as usize >= source)
+            .for_each(|link| link.source += 1);
         network.nodes.insert(network.n_hidden(), unit_over(&spans, units.kind, random));
 
         let (class, first_output) = (rows.label(row), network.n_hidden());

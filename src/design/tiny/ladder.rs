@@ -2,12 +2,16 @@
 
 use crate::network::rows::Rows;
 
+const TIGHTNESS: usize = 12;
 const LOWEST_TOP: usize = 64;
 const HIGHEST_TOP: usize = 16_384;
 
 pub struct Ladder {
     /// Each rung's most parameters, smallest first.
     limits: Vec<usize>,
+    /// Whether the budget is far below what the table could use. Such networks cannot overfit but
+    /// are cheap to try, so the search changes its ways.
+    pub is_tight: bool,
 }
 
 impl Ladder {
@@ -26,7 +30,7 @@ impl Ladder {
             .collect();
         limits.dedup();
         limits.reverse();
-        Self { limits }
+        Self { limits, is_tight: top * TIGHTNESS <= natural }
     }
 
     pub fn top(&self) -> usize {

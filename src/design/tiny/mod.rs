@@ -27,8 +27,10 @@ use crate::error::choose;
 use crate::evolve::nsga2::{self, Objectives};
 use crate::evolve::random::{Random, Streams};
 use crate::network::gradient::{Backward, Lesson};
+use crate::network::loss::Loss;
 use crate::network::rows::Rows;
 use crate::network::{Kind, Transfer};
+use crate::simd::Level;
 use beliefs::Beliefs;
 use breed::{Breeder, Family, PENALTY, Plan};
 use grow::Links;
@@ -44,7 +46,7 @@ const WORK_A_PLACE: usize = 16_000;
 /// The search looks at no more rows than this. The last fit sees them all.
 const SAMPLE_ROWS: usize = 50_000;
 /// The loss that a network must save to earn e times the size; less when the user set a budget.
-const SIZE_PRICES: [f64; 2] = [0.011, 0.002];
+const SIZE_PRICES: [f64; 2] = [0.011, 0.001];
 const TOURNAMENT: usize = 5;
 const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Radial,
@@ -109,7 +111,11 @@ impl Tiny {
         let population_size = population_size.unwrap_or(POPULATION_SIZE);
         check_population_size(population_size, 2)?;
         ensure!(max_parameters != Some(0), "max_parameters must be at least 1, not 0");
-        let mut kinds = kinds.unwrap_or(DEFAULT_KINDS.to_vec());
+        let ladder = Ladder::new(&rows, max_parameters);
+        let loss = if ladder.is_tight { Loss::Root } else { Loss::CrossEntropy };
+        // A sine does much with few parameters, but is otherwise not worth its strange habits.
+        let sine = ladder.is_tight.then_some(Kind::Neuron(Transfer::Sine));
+        let mut kinds = kinds.unwrap_or_else(|| DEFAULT_KINDS.into_iter().chain(sine).collect());
         ensure!(
             !kinds.contains(&Kind::Neuron(Transfer::Step)),
             "transfer_functions cannot hold 'step': it has no slope for gradients to follow"
@@ -119,8 +125,8 @@ impl Tiny {
         rows.shuffle(&mut Streams::for_setup(seed).slot(2));
         Ok(Self {
             seed,
-            ladder: Ladder::new(&rows, max_parameters),
-            table: Lesson { rows, soft_targets: None },
+            ladder,
+            table: Lesson { loss, ..Lesson::from_labels(rows) },
             kinds,
             without,
             size_price: SIZE_PRICES[usize::from(max_parameters.is_some())],
@@ -135,7 +141,7 @@ impl Tiny {
     fn real_and_made_rows(&self) -> (Rows, Rows) {
         let streams = Streams::for_setup(self.seed);
         let real = sample::stratified(&self.table.rows, SAMPLE_ROWS, &mut streams.slot(3));
-        let made = school::made_rows(&real, streams);
+        let made = school::made_rows(&real, self.ladder.is_tight, streams);
         (real, made)
     }
 
@@ -151,7 +157,9 @@ impl Tiny {
             team,
         )?;
         let teaching = Teaching { beliefs: verdict.beliefs, loss: verdict.loss };
-        self.school = School::new(&real, &made, teaching, Streams::for_setup(self.seed)).ok();
+        self.school =
+            School::new(&real, &made, teaching, self.table.loss, Streams::for_setup(self.seed))
+                .ok();
         Some(if self.without == Some(Part::Heirs) { Vec::new() } else { verdict.networks })
     }
 
@@ -162,7 +170,7 @@ impl Tiny {
         let few = sample::stratified(&self.table.rows, 2000, random);
         let (rows, held_out) = sample::folds(&few, 1, random).swap_remove(0);
         let blank = grow::blank(&rows);
-        let lesson = &Lesson { rows, soft_targets: None };
+        let lesson = &Lesson::from_labels(rows);
         let trainer = &mut Trainer { team, lesson, backward: &mut Backward::default() };
         let penalty = penalty::Penalty { output: 1.0, ..PENALTY };
         let recipe = Recipe {
@@ -196,12 +204,17 @@ impl Tiny {
             return breeder.founders(teachers);
         }
         let front = self.front();
-        let (least, most) = (self.population_size.div_ceil(6), self.population_size.div_ceil(3));
+        let (most, strangers) = if self.ladder.is_tight {
+            (2 * self.population_size, 0.2)
+        } else {
+            (self.population_size.div_ceil(3), 0.0)
+        };
+        let least = self.population_size.div_ceil(6);
         let (mut plans, mut work) = (Vec::new(), 0);
         while plans.len() < least
             || (plans.len() < most && work < WORK_A_PLACE * self.population_size)
         {
-            let (parent, recipe) = if evolves {
+            let (parent, recipe) = if evolves && !random.random_bool(strangers) {
                 breeder.child(self.parent(&front, random), random)
             } else {
                 breeder.stranger(random)
@@ -300,7 +313,7 @@ impl Method for Tiny {
     }
 
     fn planned_generations(&self) -> u64 {
-        GENERATIONS
+        if self.ladder.is_tight { 2 * GENERATIONS } else { GENERATIONS }
     }
 
     /// Fits every network of the front on all the rows.
@@ -309,7 +322,7 @@ impl Method for Tiny {
         let is_sampled = self.table.rows.n_rows() > SAMPLE_ROWS;
         let lesson = if is_sampled { &self.table } else { &school.everything };
         // Even the longest table is seen twice.
-        let passes = PASSES.max(4 * lesson.rows.n_blocks() / blocks_a_pass(lesson));
+        let passes = (2 * PASSES).max(4 * lesson.rows.n_blocks() / blocks_a_pass(lesson));
         let front = self.front();
         let mut polished = team.map(front.len(), |backward: &mut Backward, task| {
             let mut member = front[front.len() - 1 - task].clone();
@@ -330,7 +343,10 @@ impl Method for Tiny {
     fn designs(&self) -> Vec<Design> {
         let noise = self.school.as_ref().map_or(0.0, |school| school.teaching.loss.1);
         let design = |member: &Member| Design {
-            network: member.network.clone(),
+            network: self.school.as_ref().map_or_else(
+                || member.network.clone(),
+                |school| school.calibrated(Level::new(), &member.network),
+            ),
             scores: vec![
                 ("validation_loss", member.validation_loss),
                 ("loss_noise", noise),
@@ -361,7 +377,13 @@ impl Method for Tiny {
             );
         }
         let (real, made) = self.real_and_made_rows();
-        self.school = Some(School::new(&real, &made, teaching, Streams::for_setup(self.seed))?);
+        self.school = Some(School::new(
+            &real,
+            &made,
+            teaching,
+            self.table.loss,
+            Streams::for_setup(self.seed),
+        )?);
         self.population = population;
         Ok(())
     }

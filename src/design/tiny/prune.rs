@@ -134,6 +134,7 @@ impl Surgery<'_> {
             self.cut_node(place);
         }
         if let Some(source) = source.checked_sub(self.network.n_inputs)
+            && source < self.network.n_hidden()
             && self.readers[source].iter().all(|&(node, link)| self.losses[node][link].cut)
         {
             self.cut_node(source);

@@ -57,13 +57,14 @@ pub fn folds(rows: &Rows, wanted: usize, random: &mut Random) -> Vec<(Rows, Rows
 }
 
 /// `count` new rows, each moved from a real one towards a neighbour, some barely and some far.
-pub fn jittered(rows: &Rows, count: usize, random: &mut Random) -> Rows {
+/// A `reach` below 1 keeps them closer.
+pub fn jittered(rows: &Rows, count: usize, reach: f32, random: &mut Random) -> Rows {
     let n_rows = rows.n_rows();
     let mut origins: Vec<u32> = (0..n_rows as u32).collect();
     origins.shuffle(random);
     let origins: Vec<u32> = origins.into_iter().cycle().take(count).collect();
     let points: Vec<Vec<f32>> = (0..n_rows).map(|row| rows.point(row)).collect();
-    let reach = libm::cbrtf(SPARSE_ROWS / n_rows as f32).min(1.0);
+    let reach = reach * libm::cbrtf(SPARSE_ROWS / n_rows as f32).min(1.0);
     let mut jittered = rows.subset(&origins);
     for (row, here) in origins.iter().map(|&origin| &points[origin as usize]).enumerate() {
         let distance =

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::evolve::random::Streams;
 use crate::network::Network;
 use crate::network::gradient::Lesson;
+use crate::network::loss::Loss;
 use crate::network::rows::Rows;
 use crate::simd::Level;
 
@@ -32,23 +33,39 @@ pub struct School {
     pub lesson: Lesson,
     /// The lesson and the exam together, for the last fit.
     pub everything: Lesson,
-    exam: Rows,
+    exam: Lesson,
+    /// The best that any network could do on the exam.
+    least_loss: f64,
 }
 
 /// The rows for the committee to label: first the exam's, then the lesson's.
-pub fn made_rows(real: &Rows, streams: Streams) -> Rows {
-    let for_lesson = (20 * real.n_rows()).clamp(3000, 8000).max(real.n_rows().min(20_000));
-    sample::jittered(real, EXAM_ROWS + for_lesson, &mut streams.slot(0))
+pub fn made_rows(real: &Rows, is_tight: bool, streams: Streams) -> Rows {
+    let n_real = real.n_rows();
+    // A tight budget has nothing to spare for regions where real rows are rare.
+    let (for_lesson, reach) = if is_tight {
+        (2200, 0.5)
+    } else {
+        ((20 * n_real).clamp(3000, 8000).max(n_real.min(20_000)), 1.0)
+    };
+    sample::jittered(real, EXAM_ROWS + for_lesson, reach, &mut streams.slot(0))
 }
 
 impl School {
-    pub fn new(real: &Rows, made: &Rows, teaching: Teaching, streams: Streams) -> Result<Self> {
-        let Teaching { beliefs, loss } = &teaching;
+    pub fn new(
+        real: &Rows,
+        made: &Rows,
+        teaching: Teaching,
+        loss: Loss,
+        streams: Streams,
+    ) -> Result<Self> {
+        let beliefs = &teaching.beliefs;
         ensure!(
             beliefs.n_classes == real.n_classes()
                 && beliefs.values.len() == made.n_rows() * real.n_classes()
                 && beliefs.values.iter().all(|belief| (0.0..=1.0).contains(belief))
-                && [loss.0, loss.1].iter().all(|value| (0.0..1e3).contains(value)),
+                && [teaching.loss.0, teaching.loss.1]
+                    .iter()
+                    .all(|value| (0.0..1e3).contains(value)),
             "the state's teacher does not fit these rows"
         );
         let made_from = |rows: std::ops::Range<usize>| {
@@ -67,25 +84,52 @@ impl School {
                     if is_real { real_share } else { (1.0 - real_share) * n_real / n_made },
                 );
             }
-            lesson(rows, labels.rows().chain(beliefs.rows().skip(first)), &mut streams.slot(1))
+            let targets = labels.rows().chain(beliefs.rows().skip(first));
+            Lesson { loss, ..lesson(rows, targets, &mut streams.slot(1)) }
         };
-        let (lesson, everything) = (lesson_from(EXAM_ROWS), lesson_from(0));
-        Ok(Self { lesson, everything, exam: made_from(0..EXAM_ROWS), teaching })
+        let exam = made_from(0..EXAM_ROWS);
+        let least = |(row, targets)| f64::from(exam.weight(row) * loss.least(targets));
+        let least_loss =
+            (0..EXAM_ROWS).zip(beliefs.rows()).map(least).sum::<f64>() / exam.total_weight();
+        let exam = lesson(exam, beliefs.rows(), &mut streams.slot(1));
+        Ok(Self {
+            lesson: lesson_from(EXAM_ROWS),
+            everything: lesson_from(0),
+            exam,
+            least_loss,
+            teaching,
+        })
     }
 
     /// The committee's cross-validated loss, plus how far the network falls short of the committee
-    /// on the exam: the Kullback–Leibler divergence.
+    /// on the exam. By cross-entropy, that is the Kullback–Leibler divergence.
     pub fn validation_loss(&self, level: Level, network: &Network) -> f64 {
-        let answers = Beliefs::of(level, network, &self.exam);
-        let mut shortfall = 0.0;
-        for (row, (answers, targets)) in
-            answers.rows().zip(self.teaching.beliefs.rows()).enumerate()
-        {
-            let terms = answers.iter().zip(targets).filter(|(_, target)| **target > 1e-6);
-            let divergence: f32 =
-                terms.map(|(answer, target)| target * libm::logf(target / answer)).sum();
-            shortfall += f64::from(self.exam.weight(row) * divergence);
-        }
-        self.teaching.loss.0 + shortfall / self.exam.total_weight()
+        let shortfall = self.exam.mean_loss(level, network, self.lesson.loss) - self.least_loss;
+        self.teaching.loss.0 + shortfall.max(0.0)
     }
+
+    /// The network with honest probabilities. The root loss alone leaves its logits too bold.
+    pub fn calibrated(&self, level: Level, network: &Network) -> Network {
+        if self.lesson.loss == Loss::CrossEntropy {
+            return network.clone();
+        }
+        let factors = std::iter::successors(Some(1.0_f32), |factor| Some(factor * 0.85)).take(20);
+        let tried = factors.map(|factor| {
+            let scaled = with_outputs_times(network.clone(), factor);
+            (self.exam.mean_loss(level, &scaled, Loss::CrossEntropy), scaled)
+        });
+        tried.min_by(|a, b| a.0.total_cmp(&b.0)).expect("factors were tried").1
+    }
+}
+
+fn with_outputs_times(mut network: Network, factor: f32) -> Network {
+    let (n_inputs, n_hidden) = (network.n_inputs, network.n_hidden());
+    for output in &mut network.nodes[n_hidden..] {
+        output.constant *= factor;
+        // What it reads from an earlier output is scaled already.
+        let own =
+            output.links.iter_mut().filter(|link| (link.source as usize) < n_inputs + n_hidden);
+        own.for_each(|link| link.value *= factor);
+    }
+    network
 }
