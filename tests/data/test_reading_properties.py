@@ -89,7 +89,9 @@ def read_every_way(path):
 @st.composite
 def tables(draw):
     n_rows = draw(st.integers(2, 8))
-    words = st.text("ab ,;|\t\"'é温\n#", max_size=5).map("w{}x".format)
+    # A cell with line breaks and separators too can look like whole rows, and is then refused.
+    texts = st.text("ab ,;|\t\"'é温#", max_size=5) | st.text('ab "\n', max_size=5)
+    words = texts.map("w{}x".format)
     columns = {}
     for position in range(draw(st.integers(2, 5))):
         cells = draw(

@@ -223,6 +223,11 @@ def test_a_short_row_and_a_long_one_do_not_cancel(save):
         read_table(save("\n".join(lines)))
 
 
+def test_an_open_quote_in_the_header_swallows_no_table(save):
+    with pytest.raises(ValueError, match="quote"):
+        read_table(save('"' + CLEAN))
+
+
 def test_two_stray_quotes_swallow_no_rows(save):
     lines = pump_lines()
     lines[5], lines[8] = '1.5,2.5,3,"felt,usé', '1.5,2.5,3,felt",usé'

@@ -7,6 +7,7 @@ quote swallow others, so a block that shows a sign of either goes through the cs
 import csv
 import io
 import os
+import re
 import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -38,6 +39,7 @@ _MOST_THREADS = 4
 FOOTER_BYTES = 1 << 12
 _FOOTER_LINES = 60
 _NO_MARK = "\x02"
+_WORD = re.compile(r"(?!inf|nan|true|false)[^\W\d]", re.IGNORECASE)
 
 
 def records_of(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -84,19 +86,25 @@ class Records:
         """A long file whose every line is a full row, read as pandas reads fastest: by its path."""
         if self.rewrite or self.separator == " " or self.file.path.stat().st_size < BLOCK_BYTES:
             return None
-        n_rows = 0
+        n_rows, is_padded = 0, False
         for lines in self._whole_records(SCAN_BYTES):
             n_lines = count_byte(lines, "\n") - lines.endswith(b"\n\n")
             is_even = count_byte(lines, self.separator) == n_lines * (self.width - 1)
             if not (is_even and self.file.is_verbatim):
                 return None
+            # Skipping spaces slows pandas down, and only a quote after them depends on it.
+            is_padded |= (n_rows == 0 or b'"' in lines) and f"{self.separator} ".encode() in lines
             n_rows += n_lines
             limits.check_shape(n_rows, self.width)
         if n_rows == 0 or len(b"".join(self._without_footer(iter([lines])))) < len(lines) - 1:
             return None
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             columns = self._read_csv(
-                self.file.path.absolute(), as_text, decimal, skiprows=self.start
+                self.file.path.absolute(),
+                as_text,
+                decimal,
+                skiprows=self.start,
+                skipinitialspace=is_padded,
             )
         if len(columns) != self.width or len(columns[0].array) != n_rows:
             return None
@@ -171,9 +179,12 @@ class Records:
     def _split(self, lines: bytes, as_text: Collection[int], decimal: str | None) -> list[Values]:
         """The columns, or none if a row is too long or a quote is open."""
         # pandas takes the width from the first row, and checks only the later ones.
-        ruler = self.separator.join("0" * self.width) + "\n"
+        is_word = (i in as_text and self._text_types[i] == "category" for i in range(self.width))
+        ruler = self.separator.join("w" if word else "0" for word in is_word) + "\n"
         text = io.BytesIO(ruler.encode() + lines)
-        columns = self._read_csv(text, as_text, decimal, skip_blank_lines=False, low_memory=False)
+        columns = self._read_csv(
+            text, as_text, decimal, skipinitialspace=True, skip_blank_lines=False, low_memory=False
+        )
         return [column.take(slice(1, None)) for column in columns]
 
     def _read_csv(
@@ -188,18 +199,16 @@ class Records:
                 sep=self.separator,
                 decimal=decimal if decimal != self.separator else _NO_MARK,
                 header=None,
-                # Not "category", under which pandas reads 01 as 1.
-                dtype={i: str if i in self._repetitive else object for i in as_text},
+                dtype={i: self._text_types[i] for i in as_text},
                 na_values=missing,
                 keep_default_na=False,
-                skipinitialspace=True,
                 compression=None,
                 **how,
             )
-        except pd.errors.ParserError:
+        except (pd.errors.ParserError, pd.errors.EmptyDataError):
             return []
         return [
-            _values(series, i in as_text and i not in self._repetitive)
+            _values(series, i in as_text and self._text_types[i] is object)
             for i, series in frame.items()
         ]
 
@@ -215,8 +224,16 @@ class Records:
         ]
 
     @cached_property
-    def _repetitive(self) -> set[int]:
-        return {i for i, cells in enumerate(self.head) if 2 * len(set(cells)) < len(cells)}
+    def _text_types(self) -> list[Any]:
+        """For each column, the quickest type in which pandas keeps the file's spelling.
+
+        Categories are quickest, but unless one of them is a word, pandas reads 01 as 1.
+        """
+        types: list[Any] = [object] * self.width
+        for position, cells in enumerate(self.head):
+            if 2 * len(distinct := set(cells)) < len(cells):
+                types[position] = "category" if any(map(_WORD.match, distinct)) else str
+        return types
 
     def _data_rows(self, data: bytes, last: Values, first_row: int) -> NDArray[np.bool_] | None:
         """Which rows hold data, or None if they are not one a line.
@@ -304,5 +321,7 @@ def _values(series: Any, is_varied_text: bool) -> Values:
         return tidied(Values(None, np.arange(len(series), dtype=np.int32), series.tolist()))
     if series.dtype.kind in "iuf":
         return Values("number", series.to_numpy())
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return tidied(Values(None, series.array.codes, series.dtype.categories.tolist()))
     positions, distinct = series.factorize()
     return tidied(Values(None, positions.astype(np.int32), list(map(str, distinct.tolist()))))
