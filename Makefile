@@ -13,7 +13,7 @@ demo: $(VENV)/.core
 	$(BIN)/tinyevo fit wine
 
 test: $(VENV)/.test
-	cargo test --locked
+	cargo test --locked --release
 	$(BIN)/pytest -n auto --dist loadfile
 
 lint: $(VENV)/.test $(VENV)/.lint

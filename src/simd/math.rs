@@ -34,6 +34,7 @@ fn polynomial<S: Simd, const N: usize, const TERMS: usize>(
 
 /// exp(factor · x), for a product within ±87.
 #[inline(always)]
+#[expect(clippy::approx_constant, reason = "the fitted coefficient is only near ln 2")]
 pub fn exp_times<S: Simd, const N: usize>(xs: Several<S, N>, factor: f32) -> Several<S, N> {
     let rounded = each!(x in xs => x.fma(factor * LOG2_E, ROUNDER));
     let fractions =

@@ -225,10 +225,10 @@ def test_emorbfn_uses_the_smallest_network_within_a_standard_error():
     assert front["chosen"].idxmax() == good_enough.idxmax()
 
 
-def test_tiny_uses_the_smallest_network_within_noise():
+def test_tiny_uses_the_best_network_for_its_size_within_noise():
     front = make("tiny").fit(*table("glass")).front_
     good_enough = front["validation_loss"] <= front["validation_loss"].min() + front["loss_noise"]
-    assert front["chosen"].idxmax() == good_enough.idxmax()
+    assert front["chosen"].idxmax() == front["priced_loss"][good_enough].idxmin()
 
 
 def test_tiny_says_when_a_linear_model_is_enough():

@@ -8,7 +8,7 @@ use super::genome::{Decoded, Layout};
 use crate::design::team::Team;
 use crate::error::{Result, choose};
 use crate::network::loss;
-use crate::network::rows::{BLOCK, DEPTH, Plane, Rows, planes};
+use crate::network::rows::{BLOCK, Plane, Rows, planes};
 use crate::simd::*;
 
 /// The heaviest row's count. A block of them fits 32 bits, and usual ratios of weights are exact.
@@ -137,9 +137,9 @@ impl Judge {
         for (index, misses) in (first_block..).zip(misses) {
             let block = self.rows.block(index);
             let outputs = self.layout.forward(simd, genes, decoded, block.inputs, planes);
-            for at in 0..DEPTH {
-                let before = misses[at].load(simd);
-                misses[at].store(
+            for (at, misses) in misses.iter_mut().enumerate() {
+                let before = misses.load(simd);
+                misses.store(
                     loss::hits(simd, outputs, block.labels, at).select(before, before + 1.0),
                 );
             }

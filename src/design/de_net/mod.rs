@@ -139,8 +139,8 @@ impl Method for DeNet {
         let size = self.population.members().len();
         let streams = (generation > 0).then(|| Streams::new(self.seed, generation));
         self.workers.resize_with(team.threads.min(size), Worker::default);
-        let reorder =
-            generation >= 8 && generation.is_power_of_two() || generation % REORDER_EVERY == 0;
+        let reorder = generation >= 8 && generation.is_power_of_two()
+            || generation.is_multiple_of(REORDER_EVERY);
         if let Some(streams) = streams.filter(|_| reorder && self.judge.gains_from_order()) {
             self.reorder_rows(streams, team);
         }
