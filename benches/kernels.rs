@@ -61,7 +61,8 @@ fn genome(criterion: &mut Criterion) {
             let genes = genomes.next().unwrap();
             layout.decode(genes, &mut decoded);
             vectorized!(level, simd => for block in 0..rows.n_blocks() {
-                black_box(layout.forward(simd, genes, &decoded, rows.block(block).inputs, &mut scratch));
+                scratch[..N_INPUTS].copy_from_slice(rows.block(block).inputs);
+                black_box(layout.forward(simd, genes, &decoded, &mut scratch));
             });
         });
     });

@@ -20,6 +20,7 @@ impl Streams {
         Self::new(seed, u64::MAX)
     }
 
+    #[inline(always)]
     pub fn slot(self, slot: usize) -> Random {
         Random::seed_from_u64(self.0 ^ slot as u64)
     }

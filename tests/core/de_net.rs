@@ -64,8 +64,8 @@ proptest! {
         let genes = start(&layout, 4, seed).members()[0].values().to_vec();
         let (mut decoded, mut scratch) = (Decoded::default(), planes(layout.n_neurons()));
         layout.decode(&genes, &mut decoded);
-        let inputs = rows.block(0).inputs;
-        let found = vectorized!(Level::new(), simd => layout.forward(simd, &genes, &decoded, inputs, &mut scratch).to_vec());
+        scratch[..n_inputs].copy_from_slice(rows.block(0).inputs);
+        let found = vectorized!(Level::new(), simd => layout.forward(simd, &genes, &decoded, &mut scratch).to_vec());
         for (row, expected) in outputs(Level::new(), &layout.network(&genes), &rows).into_iter().enumerate() {
             prop_assert_eq!(found.iter().map(|plane| cell(plane, row)).collect::<Vec<_>>(), expected);
         }

@@ -30,12 +30,15 @@ pub struct Judge {
     counts: Vec<u32>,
     /// Divides a score into a fitness.
     full_score: f64,
+    n_reorderings: usize,
 }
 
 #[derive(Default)]
 pub struct Scratch {
     decoded: Decoded,
     planes: Vec<Plane>,
+    /// Whose inputs are in the planes: an order of the rows, and a block.
+    holds: Option<(usize, usize)>,
 }
 
 impl Fitness {
@@ -51,7 +54,7 @@ impl Judge {
             Fitness::Error => counts.iter().map(|&count| f64::from(count)).sum(),
             Fitness::SquaredError => rows.total_weight() * rows.n_classes() as f64,
         };
-        Self { layout, rows, fitness, counts, full_score }
+        Self { layout, rows, fitness, counts, full_score, n_reorderings: 0 }
     }
 
     pub fn fitness(&self, score: f64) -> f64 {
@@ -71,11 +74,11 @@ impl Judge {
         to_beat: f64,
         scratch: &mut Scratch,
     ) -> f64 {
-        let Scratch { decoded, planes } = self.prepare(genes, scratch);
+        self.layout.decode(genes, &mut scratch.decoded);
         let mut score = 0.0;
         for (index, counts) in self.counts.as_chunks::<BLOCK>().0.iter().enumerate() {
             let block = self.rows.block(index);
-            let outputs = self.layout.forward(simd, genes, decoded, block.inputs, planes);
+            let outputs = self.outputs(simd, genes, index, scratch);
             score += match self.fitness {
                 Fitness::SquaredError => f64::from(loss::squared_error(simd, outputs, block)),
                 Fitness::Error => {
@@ -122,6 +125,7 @@ impl Judge {
         let order: Vec<u32> = keys.into_iter().map(|key| key as u32).collect();
         self.rows.reorder(&order);
         self.counts = counts(&self.rows);
+        self.n_reorderings += 1;
     }
 
     #[inline(always)]
@@ -133,10 +137,10 @@ impl Judge {
         misses: &mut [Plane],
         scratch: &mut Scratch,
     ) {
-        let Scratch { decoded, planes } = self.prepare(genes, scratch);
+        self.layout.decode(genes, &mut scratch.decoded);
         for (index, misses) in (first_block..).zip(misses) {
             let block = self.rows.block(index);
-            let outputs = self.layout.forward(simd, genes, decoded, block.inputs, planes);
+            let outputs = self.outputs(simd, genes, index, scratch);
             for (at, misses) in misses.iter_mut().enumerate() {
                 let before = misses.load(simd);
                 misses.store(
@@ -146,11 +150,22 @@ impl Judge {
         }
     }
 
+    /// The outputs of the decoded genes for a block.
     #[inline(always)]
-    fn prepare<'a>(&self, genes: &[f32], scratch: &'a mut Scratch) -> &'a mut Scratch {
-        scratch.planes.resize_with(self.layout.n_neurons(), Plane::default);
-        self.layout.decode(genes, &mut scratch.decoded);
-        scratch
+    fn outputs<'a, S: Simd>(
+        &self,
+        simd: S,
+        genes: &[f32],
+        block: usize,
+        scratch: &'a mut Scratch,
+    ) -> &'a [Plane] {
+        // Often trial after trial falls at the first block, whose inputs then stay in place.
+        if scratch.holds.replace((self.n_reorderings, block)) != Some((self.n_reorderings, block)) {
+            let inputs = self.rows.block(block).inputs;
+            scratch.planes.resize_with(self.layout.n_neurons(), Plane::default);
+            scratch.planes[..inputs.len()].copy_from_slice(inputs);
+        }
+        self.layout.forward(simd, genes, &scratch.decoded, &mut scratch.planes)
     }
 }
 

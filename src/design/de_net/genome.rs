@@ -28,29 +28,38 @@ const GATES_PER_GENE: usize = 24;
 pub struct Layout {
     n_inputs: usize,
     n_outputs: usize,
-    /// q, inputs included.
-    n_neurons: usize,
-    /// Where each computed neuron's genes start, and where the last one's end.
-    starts: Vec<usize>,
+    /// Hidden neurons, then outputs.
+    neurons: Vec<Neuron>,
+    topology: Vec<TopologyGene>,
+}
+
+#[derive(Clone, Debug)]
+struct Neuron {
+    /// Among all q neurons, inputs included. It has this many weights.
+    index: usize,
+    /// Its part of [`Layout::topology`].
+    topology: Range<usize>,
+    first_weight: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct TopologyGene {
+    place: usize,
+    /// How many bits it is read as.
+    n_gates: u32,
+    /// A bit for each of those that gates an earlier neuron.
+    earlier: u32,
 }
 
 /// What the forward pass needs beside the genes. It is reused, so decoding allocates nothing.
 #[derive(Default)]
 pub struct Decoded {
-    /// The neurons that reach an output, last first.
-    live: Vec<LiveNeuron>,
-    /// For each topology gene of those, one bit a gate, the first source lowest.
+    /// For each topology gene, one bit a gate, the first source lowest.
     gates: Vec<u32>,
     /// Which neurons reach an output, in the same form.
     reached: Vec<u32>,
-}
-
-struct LiveNeuron {
-    index: usize,
-    transfer: Transfer,
-    bias: f32,
-    gates: Range<usize>,
-    first_weight: usize,
+    /// Those neurons, last first, as places in [`Layout::neurons`].
+    live: Vec<(usize, Transfer)>,
 }
 
 /// The sources of a neuron's open gates.
@@ -69,115 +78,105 @@ fn round(gene: f32) -> u32 {
 impl Layout {
     pub fn new(n_inputs: usize, n_hidden: usize, n_outputs: usize) -> Self {
         let n_neurons = n_inputs + n_hidden + n_outputs;
-        let mut starts = vec![0];
-        for neuron in n_inputs..n_neurons {
-            starts.push(starts[starts.len() - 1] + Self::n_topology_genes(neuron) + neuron + 2);
+        let (mut neurons, mut topology, mut place) = (Vec::new(), Vec::new(), 0);
+        for index in n_inputs..n_neurons {
+            let first = topology.len();
+            for first_source in (0..index.max(1)).step_by(GATES_PER_GENE) {
+                let [n_gates, n_earlier] =
+                    [n_neurons, index].map(|end| (end - first_source).min(GATES_PER_GENE));
+                topology.push(TopologyGene {
+                    place,
+                    n_gates: n_gates as u32,
+                    earlier: (1 << n_earlier) - 1,
+                });
+                place += 1;
+            }
+            neurons.push(Neuron { index, topology: first..topology.len(), first_weight: place });
+            place += index + 2;
         }
-        Self { n_inputs, n_outputs, n_neurons, starts }
-    }
-
-    fn n_topology_genes(n_sources: usize) -> usize {
-        n_sources.div_ceil(GATES_PER_GENE).max(1)
-    }
-
-    /// How many bits the topology gene number `gene` is read as.
-    fn n_gates(&self, gene: usize) -> usize {
-        (self.n_neurons - gene * GATES_PER_GENE).min(GATES_PER_GENE)
+        Self { n_inputs, n_outputs, neurons, topology }
     }
 
     pub fn n_genes(&self) -> usize {
-        self.starts[self.n_nodes()]
+        self.neurons.last().map_or(0, |last| last.bias() + 2)
     }
 
+    /// q
     pub fn n_neurons(&self) -> usize {
-        self.n_neurons
-    }
-
-    /// Hidden neurons and outputs.
-    fn n_nodes(&self) -> usize {
-        self.n_neurons - self.n_inputs
+        self.n_inputs + self.neurons.len()
     }
 
     /// The lowest and the highest value of each gene.
     pub fn bounds(&self, weight_bound: f32) -> (Vec<f32>, Vec<f32>) {
+        let mut bounds = vec![(-weight_bound, weight_bound); self.n_genes()];
         // The paper's topology starts at 1. In a part of one, that would rule out closed gates.
-        let least_topology = if self.n_neurons <= GATES_PER_GENE { 1.0 } else { 0.0 };
-        (self.n_inputs..self.n_neurons)
-            .flat_map(|neuron| {
-                (0..Self::n_topology_genes(neuron))
-                    .map(move |gene| (least_topology, ((1 << self.n_gates(gene)) - 1) as f32))
-                    .chain(std::iter::repeat_n((-weight_bound, weight_bound), neuron + 1))
-                    .chain([(1.0, TRANSFERS.len() as f32)])
-            })
-            .unzip()
+        let least_topology = if self.n_neurons() <= GATES_PER_GENE { 1.0 } else { 0.0 };
+        for gene in &self.topology {
+            bounds[gene.place] = (least_topology, ((1 << gene.n_gates) - 1) as f32);
+        }
+        for neuron in &self.neurons {
+            bounds[neuron.bias() + 1] = (1.0, TRANSFERS.len() as f32);
+        }
+        bounds.into_iter().unzip()
     }
 
-    /// Finds the neurons that reach an output, and their open gates.
+    /// Finds the open gates, and the neurons that reach an output. No branch depends on the
+    /// genes, since the CPU could not guess it.
     #[inline(always)]
     pub fn decode(&self, genes: &[f32], decoded: &mut Decoded) {
-        let Decoded { live, gates, reached } = decoded;
-        live.clear();
-        gates.clear();
-        reached.clear();
-        reached.resize(Self::n_topology_genes(self.n_neurons), 0);
-        for neuron in (self.n_inputs..self.n_neurons).rev() {
-            let is_read = reached[neuron / GATES_PER_GENE] >> (neuron % GATES_PER_GENE) & 1 == 1;
-            if !is_read && neuron < self.n_neurons - self.n_outputs {
-                continue;
-            }
-            let node = neuron - self.n_inputs;
-            let (start, end) = (self.starts[node], self.starts[node + 1]);
-            let first_weight = end - 2 - neuron;
-            let first_gate = gates.len();
-            for (index, &gene) in genes[start..first_weight].iter().enumerate() {
-                let from_the_left = round(gene).reverse_bits() >> (32 - self.n_gates(index));
-                let n_earlier = (neuron - index * GATES_PER_GENE).min(GATES_PER_GENE);
-                let open = from_the_left & ((1 << n_earlier) - 1);
-                reached[index] |= open;
-                gates.push(open);
-            }
-            live.push(LiveNeuron {
-                index: neuron,
-                transfer: TRANSFERS[round(genes[end - 1]) as usize - 1],
-                bias: genes[end - 2],
-                gates: first_gate..gates.len(),
-                first_weight,
-            });
+        let Decoded { gates, reached, live } = decoded;
+        gates.resize(self.topology.len(), 0);
+        for (open, gene) in gates.iter_mut().zip(&self.topology) {
+            *open = round(genes[gene.place]).reverse_bits() >> (32 - gene.n_gates) & gene.earlier;
         }
+        reached.clear();
+        reached.resize(self.n_neurons().div_ceil(GATES_PER_GENE), 0);
+        live.resize(self.neurons.len(), (0, Transfer::Linear));
+        let (mut n_live, n_hidden) = (0, self.neurons.len() - self.n_outputs);
+        for (place, neuron) in self.neurons.iter().enumerate().rev() {
+            let is_read =
+                reached[neuron.index / GATES_PER_GENE] >> (neuron.index % GATES_PER_GENE) & 1;
+            let is_live = is_read | u32::from(place >= n_hidden);
+            for (reached, open) in reached.iter_mut().zip(&gates[neuron.topology.clone()]) {
+                *reached |= open * is_live;
+            }
+            live[n_live] = (place, TRANSFERS[round(genes[neuron.bias() + 1]) as usize - 1]);
+            n_live += is_live as usize;
+        }
+        live.truncate(n_live);
     }
 
-    /// The outputs for a block, from decoded genes. `planes` has one plane for each neuron.
+    /// The outputs for a block. `planes` has one plane for each neuron, and starts with the inputs:
+    /// these networks read most of them many times, so all values had better lie in one place.
     #[inline(always)]
     pub fn forward<'a, S: Simd>(
         &self,
         simd: S,
         genes: &[f32],
         decoded: &Decoded,
-        inputs: &[Plane],
         planes: &'a mut [Plane],
     ) -> &'a [Plane] {
-        // These networks read most inputs many times, so one copy is cheaper than choosing, link
-        // by link, between two places.
-        planes[..self.n_inputs].copy_from_slice(inputs);
-        for neuron in decoded.live.iter().rev() {
+        for &(place, transfer) in decoded.live.iter().rev() {
+            let neuron = &self.neurons[place];
             let (earlier, rest) = planes.split_at_mut(neuron.index);
             let weights = &genes[neuron.first_weight..][..earlier.len()];
             let terms = decoded.sources(neuron).map(|source| (weights[source], &earlier[source]));
-            neuron.transfer.apply(weighted_sum(simd, neuron.bias, terms), &mut rest[0]);
+            transfer.apply(weighted_sum(simd, genes[neuron.bias()], terms), &mut rest[0]);
         }
-        &planes[self.n_neurons - self.n_outputs..]
+        &planes[self.n_neurons() - self.n_outputs..]
     }
 
     /// The network that the genes hold, without its dead neurons.
     pub fn network(&self, genes: &[f32]) -> Network {
         let mut decoded = Decoded::default();
         self.decode(genes, &mut decoded);
-        let mut nodes = vec![Node::linear(0.0, Vec::new()); self.n_nodes()];
-        for neuron in &decoded.live {
+        let mut nodes = vec![Node::linear(0.0, Vec::new()); self.neurons.len()];
+        for &(place, transfer) in &decoded.live {
+            let neuron = &self.neurons[place];
             let link = |source| Link::new(source, genes[neuron.first_weight + source]);
-            nodes[neuron.index - self.n_inputs] = Node {
-                kind: Kind::Neuron(neuron.transfer),
-                constant: neuron.bias,
+            nodes[place] = Node {
+                kind: Kind::Neuron(transfer),
+                constant: genes[neuron.bias()],
                 links: decoded.sources(neuron).map(link).collect(),
             };
         }
@@ -187,10 +186,18 @@ impl Layout {
     }
 }
 
+impl Neuron {
+    /// The place of its bias. Its transfer gene comes next.
+    #[inline(always)]
+    fn bias(&self) -> usize {
+        self.first_weight + self.index
+    }
+}
+
 impl Decoded {
     #[inline(always)]
-    fn sources(&self, neuron: &LiveNeuron) -> OpenGates<'_> {
-        let gates = &self.gates[neuron.gates.clone()];
+    fn sources(&self, neuron: &Neuron) -> OpenGates<'_> {
+        let gates = &self.gates[neuron.topology.clone()];
         OpenGates { open: gates[0], first_source: 0, later_gates: gates[1..].iter() }
     }
 }
