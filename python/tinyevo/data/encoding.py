@@ -1,7 +1,7 @@
 """How a table's columns become a network's inputs. Plain data, saved with every model."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -10,9 +10,16 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyevo import _core
+from tinyevo._core import Encoder
 from tinyevo.data.cells import as_category, as_number, as_seconds
-from tinyevo.data.frames import as_table, column_names, column_values, few_rows, is_numeric
+from tinyevo.data.frames import (
+    as_table,
+    column_names,
+    column_values,
+    few_rows,
+    is_cheap_whole,
+    plain_numbers,
+)
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.numerals import could_be_number
 
@@ -126,22 +133,23 @@ class Encoding:
         return tuple(inputs)
 
     @cached_property
-    def encoder(self) -> _core.Encoder:
+    def encoder(self) -> Encoder:
         specs = [(i.column, i.code, i.shift, i.scale, i.fill) for i in self.inputs]
-        return _core.Encoder(len(self.columns), specs)
+        return Encoder(len(self.columns), specs)
 
-    def raw(self, X: Any) -> Raw:
+    def raw(self, X: Any, needed: Collection[int] | None = None) -> Raw:
         """The raw values of an array or a frame, one column for each of `columns`.
 
         A frame's columns are found by name and an array's by position. Both hold categories as
         they were in training, not as codes. The result may be `X` itself, or a view of it.
+        With `needed`, the other columns are still checked, but what they then hold is undefined.
         """
         if type(X) is not np.ndarray or X.ndim != 2 or X.dtype not in _FLOATS:
             X = as_table(X)
             if not isinstance(X, np.ndarray):
-                return self._raw_of_frame(X)
+                return self._raw_of_frame(X, needed)
         self._check_width(X.shape[1])
-        return self._raw_of_array(X)
+        return self._raw_of_array(X, needed)
 
     @cached_property
     def _names(self) -> list[str]:
@@ -162,7 +170,7 @@ class Encoding:
                 "as input."
             )
 
-    def _raw_of_array(self, array: NDArray[Any]) -> Raw:
+    def _raw_of_array(self, array: NDArray[Any], needed: Collection[int] | None = None) -> Raw:
         if self._numbers_are_raw:
             if array.dtype in _FLOATS:
                 return array if array.flags.aligned else array.copy()
@@ -173,7 +181,7 @@ class Encoding:
                 return self._raw_of_rows(array.tolist())
         if array.dtype.kind in "iuf":
             self._refuse_codes(array)
-        return self._raw_of_columns(array, range(len(self.columns)))
+        return self._raw_of_columns(array, range(len(self.columns)), needed)
 
     def _refuse_codes(self, array: NDArray[Any]) -> None:
         """Codes in place of words would all pass for categories that training did not have."""
@@ -186,16 +194,13 @@ class Encoding:
                     f"{listed(column.categories, 3)}, but X holds only numbers."
                 )
 
-    def _raw_of_frame(self, frame: Any) -> Raw:
+    def _raw_of_frame(self, frame: Any, needed: Collection[int] | None) -> Raw:
         names = column_names(frame)
         is_in_order = not self.named or names == self._names
         if is_in_order:
             self._check_width(len(names))
         positions = range(len(names)) if is_in_order else self._find_columns(names)
-        if len(frame) > _FEW_ROWS:
-            if self._numbers_are_raw and is_in_order and is_numeric(frame):
-                return self._raw_of_array(frame.to_numpy())
-        else:
+        if len(frame) <= _FEW_ROWS:
             array = few_rows(frame, self._numbers_are_raw)
             array = array if is_in_order else array[:, positions]
             if self._numbers_are_raw and array.dtype.kind in "biuf":
@@ -203,7 +208,10 @@ class Encoding:
             if array.dtype.kind == "O":
                 with suppress(ValueError):
                     return self._raw_of_rows(array.tolist())
-        return self._raw_of_columns(frame, positions)
+        is_number = plain_numbers(frame)
+        if self._numbers_are_raw and is_in_order and all(is_number) and is_cheap_whole(frame):
+            return self._raw_of_array(frame.to_numpy())
+        return self._raw_of_columns(frame, positions, needed, is_number)
 
     def _find_columns(self, names: list[str]) -> list[int]:
         """Where each column stands among `names`. An ignored one may be absent, and is then -1.
@@ -233,11 +241,22 @@ class Encoding:
         values = [f(value) for row in rows for f, value in zip(converters, row, strict=True)]
         return np.array(values, dtype=np.float64).reshape(len(rows), len(converters))
 
-    def _raw_of_columns(self, table: Any, positions: Sequence[int]) -> Raw:
+    def _raw_of_columns(
+        self,
+        table: Any,
+        positions: Sequence[int],
+        needed: Collection[int] | None,
+        is_number: Sequence[bool] = (),
+    ) -> Raw:
         raw = np.empty((len(table), len(self.columns)), order="F")
+        spare = set() if needed is None else set(range(len(self.columns))).difference(needed)
         for index, (column, position) in enumerate(zip(self.columns, positions, strict=True)):
             if isinstance(column, IgnoredColumn):
                 raw[:, index] = np.nan
+                continue
+            # Anything passes for a category, and a number for a number: there is nothing to check.
+            is_sound = isinstance(column, CategoryColumn) or (is_number and is_number[position])
+            if is_sound and index in spare:
                 continue
             try:
                 values = column_values(table, position)

@@ -4,15 +4,18 @@ Neither library is imported until one of its frames is at hand.
 """
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo.data.cells import Kind, as_number, kind_of
+
+_CELLS_CHEAP_TO_COPY = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,22 @@ def column_names(X: Any) -> list[str]:
     return names if type(names) is list else [str(name) for name in names.tolist()]
 
 
-def is_numeric(frame: Any) -> bool:
-    """Whether a frame turns into an array of numbers as a whole."""
+def plain_numbers(frame: Any) -> list[bool]:
+    """For each column, whether it turns into an array of numbers as it is."""
     if library_of(frame) == "polars":
-        return all(dtype.is_float() for dtype in frame.dtypes)
-    return all(isinstance(d, np.dtype) and d.kind in "iuf" for d in frame.dtypes.tolist())
+        return [dtype.is_float() for dtype in frame.dtypes]
+    return [isinstance(d, np.dtype) and d.kind in "iuf" for d in frame.dtypes.tolist()]
+
+
+def is_cheap_whole(frame: Any) -> bool:
+    """Whether a frame of numbers is small, or seems to be one array and so needs no copy."""
+    n_rows, n_columns = frame.shape
+    if n_rows * n_columns <= _CELLS_CHEAP_TO_COPY:
+        return True
+    if library_of(frame) == "polars":
+        return False
+    first, last = (column_values(frame, position).array.base for position in (0, n_columns - 1))
+    return first is last and first is not None
 
 
 def few_rows(frame: Any, are_numbers: bool) -> NDArray[Any]:
@@ -126,7 +140,9 @@ def column_values(table: Any, position: int) -> Values:
         return _from_numpy(table[:, position])
     if library_of(table) == "polars":
         return _from_polars(table.to_series(position))
-    return _from_pandas(table.iloc[:, position])
+    names = table.columns  # A lookup by name takes a third of the time of `iloc`.
+    is_by_name = names.is_unique and type(name := names[position]) is str
+    return _from_pandas(table[name] if is_by_name else table.iloc[:, position])
 
 
 def _from_numpy(array: NDArray[Any]) -> Values:
@@ -151,19 +167,19 @@ def _from_numpy(array: NDArray[Any]) -> Values:
 
 
 def values_of_objects(values: list[Any]) -> Values:
-    types = set(map(type, values))
+    types = {str} if values and type(values[0]) is str else set(map(type, values))
     if types == {int}:
         numbers = np.array(values)
         if numbers.dtype.kind != "O":
             return Values("number", numbers)
     elif types <= {float, type(None)}:
         return Values("number", np.array(values, dtype=np.float64))
-    seen: dict[Any, int] = {}
+    seen: dict[Any, int] = defaultdict(count().__next__)
     try:
-        positions = [seen.setdefault(value, len(seen)) for value in values]
+        positions = np.fromiter(map(seen.__getitem__, values), np.intp, len(values))
     except TypeError:
         return values_of_objects([str(v) if kind_of(v) == "category" else v for v in values])
-    return Values(None, np.array(positions, dtype=np.intp), list(seen))
+    return Values(None, positions, list(seen))
 
 
 def _from_pandas(series: Any) -> Values:
@@ -184,7 +200,7 @@ def _from_pandas(series: Any) -> Values:
         return Values("boolean" if dtype.kind == "b" else "number", numbers)
     if pd.api.types.infer_dtype(series) != "string":
         return values_of_objects(series.tolist())
-    positions, distinct = series.factorize()
+    positions, distinct = series.array.factorize()
     return Values(None, positions, distinct.tolist())
 
 

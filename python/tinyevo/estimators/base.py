@@ -40,7 +40,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label. A frame's columns are found by name."""
         indices = self._fitted().network.classify(X)
-        return self.classes_[indices]
+        return self.classes_.take(indices)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probabilities, in the order of `classes_`."""

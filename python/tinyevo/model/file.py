@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from tinyevo import _core
+from tinyevo._core import __version__
 from tinyevo.data.encoding import CategoryColumn, Encoding, IgnoredColumn, NumberColumn
 from tinyevo.model.atomic import AnyPath, write_atomically
 from tinyevo.model.model import Candidate, Model
@@ -97,7 +97,7 @@ def _document(model: Model) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "written_by": f"tinyevo {_core.__version__}",
+        "written_by": f"tinyevo {__version__}",
         "estimator": model.estimator,
         "settings": model.settings,
         "target": model.target,

@@ -28,7 +28,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyevo import _core
+from tinyevo._core import Predictor
 from tinyevo.data.encoding import Encoding
 
 Label: TypeAlias = str | int | float | bool
@@ -127,20 +127,20 @@ class Network:
         return tuple(sorted({self.encoding.inputs[index].column for index in self.used_inputs}))
 
     @cached_property
-    def predictor(self) -> _core.Predictor:
+    def predictor(self) -> Predictor:
         """The network in the core, which checks it. It runs on `encoding.raw(X)`."""
         nodes = [node.flat() for node in self.nodes]
-        return _core.Predictor(self.encoding.encoder, nodes, len(self.classes), self.temperature)
+        return Predictor(self.encoding.encoder, nodes, len(self.classes), self.temperature)
 
     def outputs(self, X: Any) -> NDArray[np.float32]:
-        return self.predictor.outputs(self.encoding.raw(X))
+        return self.predictor.outputs(self.encoding.raw(X, self.used_columns))
 
     def classify(self, X: Any) -> NDArray[np.intp]:
         """Each row's index into `classes`."""
-        return self.predictor.classify(self.encoding.raw(X))
+        return self.predictor.classify(self.encoding.raw(X, self.used_columns))
 
     def probabilities(self, X: Any) -> NDArray[np.float64]:
-        return self.predictor.probabilities(self.encoding.raw(X))
+        return self.predictor.probabilities(self.encoding.raw(X, self.used_columns))
 
     # The notations are imported late because they are built from this module's classes.
 
