@@ -2,10 +2,13 @@
 
 import ast
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 import tinyevo
+from tinyevo.data import builtin
 
 SOURCES = sorted(Path(tinyevo.__file__).parent.rglob("*.py"))
 # The standard library documents these, underscore and all.
@@ -63,3 +66,10 @@ def test_the_package_uses_no_private_name_of_a_library():
 )
 def test_each_way_to_reach_a_private_name_is_seen(source, name):
     assert private_names(source) == {name}
+
+
+@pytest.mark.parametrize("name", ["iris", "wine"])
+def test_its_data_sets_still_load_if_scikit_learn_moves_their_files(name, monkeypatch, tmp_path):
+    expected = builtin.load_builtin(name)
+    monkeypatch.setattr(builtin, "find_spec", lambda _: SimpleNamespace(origin=tmp_path))
+    pd.testing.assert_frame_equal(builtin.load_builtin(name), expected)

@@ -1,5 +1,6 @@
 """The built-in data sets. Each has its label in the last column, `class`."""
 
+from importlib import import_module
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -43,9 +44,9 @@ def load_builtin(name: str) -> "pd.DataFrame":
 
     match name:
         case "iris":
-            return _from_scikit_learn("iris.csv", _IRIS_COLUMNS.split())
+            return _from_scikit_learn(name, "iris.csv", _IRIS_COLUMNS.split())
         case "wine":
-            return _from_scikit_learn("wine_data.csv", _WINE_COLUMNS.split())
+            return _from_scikit_learn(name, "wine_data.csv", _WINE_COLUMNS.split())
         case "wisconsin" | "bupa" | "glass":
             with (files(__package__) / "sets" / f"{name}.csv").open("rb") as file:
                 return pd.read_csv(file)
@@ -67,11 +68,14 @@ def _table(X: NDArray[Any], y: Any, names: list[str] | None = None) -> "pd.DataF
     return pd.DataFrame({**dict(zip(names, X.T, strict=True)), "class": y})
 
 
-def _from_scikit_learn(file_name: str, names: list[str]) -> "pd.DataFrame":
+def _from_scikit_learn(name: str, file_name: str, names: list[str]) -> "pd.DataFrame":
     """Reads the file behind `load_iris` or `load_wine`, since importing those takes a second."""
     spec = find_spec("sklearn")
     assert spec is not None and spec.origin is not None
     path = Path(spec.origin).parent / "datasets" / "data" / file_name
+    if not path.is_file():  # scikit-learn does not promise to keep it there.
+        loaded = getattr(import_module("sklearn.datasets"), f"load_{name}")()
+        return _table(loaded.data, loaded.target_names[loaded.target], names)
     heading, *lines = path.read_text(encoding="utf-8").splitlines()
     values = np.loadtxt(lines, delimiter=",")
     classes = np.array(heading.split(",")[2:])
