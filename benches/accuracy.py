@@ -10,6 +10,7 @@ import argparse
 import json
 import sys
 import time
+import warnings
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -101,7 +102,7 @@ class Bench:
         show(f"{title}: {len(y):,} rows in {seconds:.1f} s", front.assign(accuracy=scores))
 
     def ablations(self):
-        """On up to three splits a table; the priced loss is what the search itself minimises."""
+        """Up to three splits a table, in CPU seconds. The search minimises the priced loss."""
         neurons = ["relu", "gaussian", "tanh"]
         variants = {
             "the whole search": ablated,
@@ -130,9 +131,9 @@ class Bench:
         X, X_test, y, y_test = train_test_split(
             X, y, test_size=0.3, stratify=y, random_state=100 * self.seed + split
         )
-        start = time.perf_counter()
-        model.fit(X, y)
-        seconds = time.perf_counter() - start
+        start = time.process_time()
+        model.set_params(n_jobs=1).fit(X, y)
+        seconds = time.process_time() - start
         loss = self.yardstick.log_loss(model, X_test, y_test)
         accuracy = 100 * model.score(X_test, y_test)
         return accuracy, model.n_parameters_, seconds, loss, model.front_["priced_loss"].min()
@@ -144,6 +145,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=["suite"])
     parser.add_argument("--seed", type=int, default=0, help="of the splits")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "Left out")
     bench = Bench(options.folder, options.seed)
     for part in options.parts:
         getattr(bench, part)()
