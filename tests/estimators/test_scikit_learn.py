@@ -6,6 +6,7 @@ import pickle
 import joblib
 import numpy as np
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -21,6 +22,10 @@ from tinyevo.estimators.threads import count_threads
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": "repeating a row changes the random draws"
 }
+if sklearn.__version__.startswith("1.6."):
+    EXPECTED_FAILURES["check_sample_weight_equivalence_on_sparse_data"] = (
+        "this version runs it even on estimators whose tags say that they take no sparse input"
+    )
 
 
 @every_method
