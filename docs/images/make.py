@@ -7,12 +7,12 @@ from tinyevo.cli import main
 from tinyevo.model.file import load_model
 from tinyevo.report import draw_network, plot_front
 
-DATA = "wine"
+ARGUMENTS = ["glass", "--max-parameters", "64"]
 
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "model.json")
     try:
-        main(["fit", DATA, "-o", str(path)])
+        main(["fit", *ARGUMENTS, "-o", str(path)])
     except SystemExit as done:
         if done.code:
             raise
