@@ -90,7 +90,7 @@ fn training(criterion: &mut Criterion) {
     for (name, solver) in [("lms", Solver::Lms), ("ridge", Solver::Ridge)] {
         let (readout, mut scratch) = (Readout::new(rows.clone(), solver), Default::default());
         criterion.bench_function(&format!("emorbfn/{name}, 8 units"), |bencher| {
-            bencher.iter(|| readout.fit(level, units.clone(), &mut scratch));
+            bencher.iter(|| readout.fit(level, units.clone(), &mut scratch, &|| false));
         });
     }
 

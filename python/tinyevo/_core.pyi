@@ -175,3 +175,6 @@ class Search:
 
     @property
     def n_evaluations(self) -> int: ...
+    @property
+    def planned_generations(self) -> int:
+        """How far `run` goes when `max_generations` is None."""

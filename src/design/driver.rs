@@ -84,14 +84,19 @@ impl Search {
         &self.history
     }
 
+    pub fn planned_generations(&self) -> u64 {
+        self.method.planned_generations()
+    }
+
     pub fn designs(&self) -> Vec<Design> {
         self.method.designs()
     }
 
     /// The history, and after it the method's own state.
     pub fn state(&self) -> Vec<u8> {
-        let mut state = pack(&self.history);
-        if !self.history.is_empty() {
+        let history = if self.method.is_resumable() { &self.history[..] } else { &[] };
+        let mut state = pack(&history);
+        if !history.is_empty() {
             state.extend(self.method.save());
         }
         state

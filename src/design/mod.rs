@@ -55,6 +55,11 @@ pub trait Method: Send + Sync {
     /// The best networks so far, stripped, smallest first.
     fn designs(&self) -> Vec<Design>;
 
+    /// False if the clock has shaped the state, which a run with more time must then not inherit.
+    fn is_resumable(&self) -> bool {
+        true
+    }
+
     fn save(&self) -> Vec<u8>;
 
     /// Takes over what [`save`](Self::save) gave, which may since have been damaged.

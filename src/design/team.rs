@@ -56,9 +56,10 @@ impl Team {
     ) {
         let next = AtomicUsize::new(0);
         fork(workers, &|worker| {
-            loop {
+            // A range once claimed is done, so only the last ones can be missing.
+            while !self.is_stopped() || next.load(Relaxed) == 0 {
                 let start = next.fetch_add(range_len, Relaxed);
-                if start >= count || (start > 0 && self.is_stopped()) {
+                if start >= count {
                     break;
                 }
                 work(worker, start..count.min(start + range_len));
@@ -67,7 +68,7 @@ impl Team {
     }
 
     /// `task` of each of `0..count`, in order, each thread with its own scratch. If the team is
-    /// stopped some are missing, but never the first.
+    /// stopped the last may be missing, but never the first.
     pub fn map<W: Default + Send, T: Send>(
         &self,
         count: usize,

@@ -1,4 +1,4 @@
-//! The forward pass over one block of rows. Every search and every prediction runs through it.
+//! The forward pass over one block of rows. DE runs the same sums straight from its genes.
 
 use std::hint::select_unpredictable;
 

@@ -34,6 +34,9 @@ pub struct Readout {
     total_weight: f64,
 }
 
+/// Says whether to give up a fit, which can take seconds for hundreds of units.
+pub type GiveUp<'a> = &'a dyn Fn() -> bool;
+
 #[derive(Default)]
 pub struct Scratch {
     planes: Vec<Plane>,
@@ -53,17 +56,26 @@ impl Readout {
         Self { heaviest: rows.heaviest(), total_weight: rows.total_weight(), rows, solver }
     }
 
-    /// The network of these units, and its weighted classification error.
-    pub fn fit(&self, level: Level, mut nodes: Vec<Node>, scratch: &mut Scratch) -> (Network, f64) {
+    /// The network of these units, and its weighted classification error, unless it gave up.
+    pub fn fit(
+        &self,
+        level: Level,
+        mut nodes: Vec<Node>,
+        scratch: &mut Scratch,
+        give_up: GiveUp,
+    ) -> Option<(Network, f64)> {
         let (n_units, n_outputs) = (nodes.len(), self.rows.n_classes());
         let weights = match self.solver {
             // No step can overshoot at a rate of 1 / units, since each unit's value is at most 1.
             Solver::Lms => [LMS_RATE, 1.0 / n_units as f32]
                 .into_iter()
-                .map(|rate| self.lms(level, &nodes, rate, scratch))
+                .map(|rate| self.lms(level, &nodes, rate, scratch, give_up))
                 .find(|weights| weights.iter().all(|weight| weight.abs() <= MAX_WEIGHT)),
-            Solver::Ridge => self.ridge(level, &nodes, scratch),
+            Solver::Ridge => self.ridge(level, &nodes, scratch, give_up),
         };
+        if give_up() {
+            return None;
+        }
         let weights = weights.unwrap_or_else(|| vec![1.0; n_units * n_outputs]);
         let n_inputs = self.rows.n_inputs();
         nodes.extend(weights.chunks(n_units).map(|weights| {
@@ -82,7 +94,7 @@ impl Readout {
             missed +=
                 f64::from(vectorized!(level, simd => loss::missed_weight(simd, outputs, block)));
         }
-        (Network { n_inputs, n_outputs, nodes }, missed / self.total_weight)
+        Some((Network { n_inputs, n_outputs, nodes }, missed / self.total_weight))
     }
 
     /// Gives `visit` each block, the units' values on it, and the columns, which start at zero.
@@ -91,12 +103,13 @@ impl Readout {
         level: Level,
         units: &[Node],
         scratch: &mut Scratch,
+        give_up: GiveUp,
         mut visit: impl FnMut(Block, &[Plane], &mut [Line]),
     ) {
         let n_nodes = units.len() + self.rows.n_classes();
         scratch.columns.clear();
         scratch.columns.resize(n_nodes * units.len(), Line::default());
-        for index in 0..self.rows.n_blocks() {
+        for index in (0..self.rows.n_blocks()).take_while(|_| !give_up()) {
             let block = self.rows.block(index);
             let (planes, _) = planes_of_block(&mut scratch.planes, index, n_nodes);
             forward::run(level, units, 0, block.inputs, planes);
@@ -105,18 +118,25 @@ impl Readout {
     }
 
     /// The weights, class after class.
-    fn lms(&self, level: Level, units: &[Node], rate: f32, scratch: &mut Scratch) -> Vec<f32> {
+    fn lms(
+        &self,
+        level: Level,
+        units: &[Node],
+        rate: f32,
+        scratch: &mut Scratch,
+        give_up: GiveUp,
+    ) -> Vec<f32> {
         let (n_units, n_weights) = (units.len(), units.len() * self.rows.n_classes());
-        self.sweep(level, units, scratch, |block, values, maps| {
+        self.sweep(level, units, scratch, give_up, |block, values, maps| {
             vectorized!(level, simd => lms_steps(simd, block, values, rate / self.heaviest, maps));
         });
         let Scratch { columns: maps, spare, .. } = scratch;
         vectorized!(level, simd => {
             // Each lane takes in its neighbour's stretch, until lane 0 holds a whole pass.
-            join_lanes::<_, 1>(simd, n_units, maps, spare);
-            join_lanes::<_, 2>(simd, n_units, maps, spare);
-            join_lanes::<_, 4>(simd, n_units, maps, spare);
-            join_lanes::<_, 8>(simd, n_units, maps, spare);
+            join_lanes::<_, 1>(simd, n_units, maps, spare, give_up);
+            join_lanes::<_, 2>(simd, n_units, maps, spare, give_up);
+            join_lanes::<_, 4>(simd, n_units, maps, spare, give_up);
+            join_lanes::<_, 8>(simd, n_units, maps, spare, give_up);
         });
         let pass: Vec<f32> = maps.iter().map(|line| line.0[0]).collect();
         let (gain, decay) = pass.split_at(n_weights);
@@ -137,10 +157,16 @@ impl Readout {
         weights
     }
 
-    fn ridge(&self, level: Level, units: &[Node], scratch: &mut Scratch) -> Option<Vec<f32>> {
+    fn ridge(
+        &self,
+        level: Level,
+        units: &[Node],
+        scratch: &mut Scratch,
+        give_up: GiveUp,
+    ) -> Option<Vec<f32>> {
         let (n_units, n_classes) = (units.len(), self.rows.n_classes());
         let mut sums = DMatrix::<f64>::zeros(n_units, n_classes + n_units);
-        self.sweep(level, units, scratch, |block, values, _| {
+        self.sweep(level, units, scratch, give_up, |block, values, _| {
             vectorized!(level, simd => add_products(simd, block, values, sums.as_mut_slice()));
         });
         let mut gram = sums.columns(n_classes, n_units).into_owned();
@@ -219,6 +245,7 @@ fn join_lanes<S: Simd, const SHIFT: usize>(
     n_units: usize,
     maps: &mut [Line],
     later: &mut Vec<Line>,
+    give_up: GiveUp,
 ) {
     let (n_lines, first_decay) = (maps.len(), maps.len() - n_units * n_units);
     later.resize(n_lines + n_units, Line::default());
@@ -227,6 +254,9 @@ fn join_lanes<S: Simd, const SHIFT: usize>(
         later.store(map.load(simd).rotate_elements_left::<SHIFT>());
     }
     for (column, added) in maps.chunks_exact_mut(n_units).zip(later.chunks_exact(n_units)) {
+        if give_up() {
+            return;
+        }
         before.copy_from_slice(column);
         for (unit, (entry, added)) in column.iter_mut().zip(added).enumerate() {
             let mut sum = entry.load(simd) + added.load(simd);

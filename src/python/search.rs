@@ -244,6 +244,11 @@ impl Search {
     }
 
     #[getter]
+    fn planned_generations(&self) -> u64 {
+        self.0.planned_generations()
+    }
+
+    #[getter]
     fn n_evaluations(&self) -> u64 {
         self.0.history().last().map_or(0, |record| record.n_evaluations)
     }

@@ -11,7 +11,9 @@ use crate::plain;
 use crate::samples::*;
 
 fn fit(rows: &Rows, units: Vec<Node>, solver: Solver) -> (Network, f64) {
-    Readout::new(rows.clone(), solver).fit(Level::new(), units, &mut Default::default())
+    Readout::new(rows.clone(), solver)
+        .fit(Level::new(), units, &mut Default::default(), &|| false)
+        .unwrap()
 }
 
 fn units_on_rows(rows: &Rows, count: usize, radius: f32) -> Vec<Node> {
@@ -132,6 +134,13 @@ fn rows_too_many_to_keep_are_scored_all_the_same() {
     let rows = blobs(70_000, 2, 2, 0);
     let (network, found) = fit(&rows, units_on_rows(&rows, 30, 0.1), Solver::Lms);
     assert!((found - error(&network, &rows)).abs() < 1e-6);
+}
+
+#[test]
+fn a_fit_that_is_given_up_gives_no_network() {
+    let rows = blobs(100, 2, 2, 0);
+    let (readout, units) = (Readout::new(rows.clone(), Solver::Lms), units_on_rows(&rows, 4, 0.3));
+    assert_eq!(readout.fit(Level::new(), units, &mut Default::default(), &|| true), None);
 }
 
 #[test]

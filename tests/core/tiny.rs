@@ -1,8 +1,13 @@
+use std::time::{Duration, Instant};
+
 use rand::RngExt;
 use tinyevo::design::Design;
+use tinyevo::design::driver::Search;
+use tinyevo::design::team::Team;
 use tinyevo::design::tiny::{Part, Settings, Tiny};
 use tinyevo::network::rows::Rows;
 use tinyevo::network::{Kind, Transfer};
+use tinyevo::simd::Level;
 
 use crate::samples::*;
 
@@ -74,6 +79,17 @@ fn the_front_rises_in_size_and_keeps_to_the_budget_and_the_kinds() {
         let mut nodes = front.iter().flat_map(|design| &design.network.nodes);
         assert!(nodes.all(|node| [relu, Kind::LINEAR].contains(&node.kind)));
     }
+}
+
+#[test]
+fn a_committee_that_was_hurried_is_not_inherited_by_a_resumed_run() {
+    let new = || Search::new(Tiny::new(ring(100, 0), 0, Settings::default()).unwrap());
+    // Its time is long gone, but nobody stops it.
+    let late = Team::new(Level::new(), 1).with_time(Instant::now(), Some(Duration::from_nanos(1)));
+    let (mut hurried, mut resumed) = (new(), new());
+    assert_eq!(hurried.step(&late), Some(0));
+    resumed.restore(&hurried.state()).unwrap();
+    assert!(resumed.history().is_empty());
 }
 
 #[test]

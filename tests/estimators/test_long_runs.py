@@ -146,6 +146,13 @@ def test_fewer_generations_give_the_shorter_run_and_keep_the_longer(method, tmp_
     assert file.read_bytes() == longer
 
 
+def test_the_planned_number_of_generations_counts_as_fewer_too(tmp_path):
+    make("tiny", max_generations=13, checkpoint=tmp_path).fit(*blobs())
+    with pytest.warns(RuntimeWarning, match="at generation 13, past max_generations=12"):
+        model = make("tiny", max_generations=None, checkpoint=tmp_path).fit(*blobs())
+    assert model.history_["generation"].max() == 12
+
+
 @every_search
 def test_other_data_or_settings_get_a_file_of_their_own(method, tmp_path):
     X, y = blobs()

@@ -89,10 +89,11 @@ class SearchClassifier(NetworkClassifier):
         except ValueError as error:
             raise checkpoint.damaged(error) from None
         reached = int(max(search.history()["generation"], default=0))
-        if self.max_generations is not None and reached > self.max_generations:
+        last = search.planned_generations if self.max_generations is None else self.max_generations
+        if reached > last:
             warnings.warn(
-                f"The checkpoint is at generation {reached}, past max_generations="
-                f"{self.max_generations}. This shorter run starts afresh and leaves it as it is.",
+                f"The checkpoint is at generation {reached}, past max_generations={last}. "
+                "This shorter run starts afresh and leaves it as it is.",
                 RuntimeWarning,
                 stacklevel=5,
             )

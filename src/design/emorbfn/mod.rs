@@ -119,11 +119,14 @@ impl Emorbfn {
     ) -> Vec<Member> {
         let breeder = Breeder { level: team.level, rows: &self.readout.rows, sizes: &self.sizes };
         let streams = Streams::new(self.seed, generation);
-        team.map(count, |scratch, slot| {
+        let members = team.map(count, |scratch, slot| {
             let units = breed(&breeder, slot, &mut streams.slot(slot));
-            let (network, error) = self.readout.fit(team.level, units, scratch);
-            Member { network, error }
-        })
+            // The first founder, a smallest network, is always finished, so that there is one.
+            let give_up = || team.is_stopped() && (generation, slot) != (0, 0);
+            let (network, error) = self.readout.fit(team.level, units, scratch, &give_up)?;
+            Some(Member { network, error })
+        });
+        members.into_iter().flatten().collect()
     }
 
     /// Equally many networks of each size or, with too little room, sizes evenly apart.

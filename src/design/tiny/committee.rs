@@ -35,6 +35,8 @@ pub struct Verdict {
     pub loss: (f64, f64),
     /// Its networks, the most trusted first.
     pub networks: Vec<Network>,
+    /// Whether a time limit cost it some of its models.
+    pub was_hurried: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -214,11 +216,12 @@ pub fn consult(
         return None;
     }
     let voices: Vec<(usize, Voice)> = voices.into_iter().flatten().collect();
+    let was_hurried = shares.len() < seats.len() || voices.len() < copies.len();
     let weight =
         |seat: usize| shares[seat] / voices.iter().filter(|voice| voice.0 == seat).count() as f32;
     let beliefs =
         Beliefs::blend(voices.iter().map(|(seat, voice)| (&voice.beliefs, weight(*seat))));
     let networks =
         voices.into_iter().take(filled.len()).filter_map(|(_, voice)| voice.network).collect();
-    Some(Verdict { beliefs: beliefs.sharpened(power), loss, networks })
+    Some(Verdict { beliefs: beliefs.sharpened(power), loss, networks, was_hurried })
 }

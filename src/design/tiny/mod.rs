@@ -30,7 +30,7 @@ use crate::network::gradient::{Backward, Lesson};
 use crate::network::loss::Loss;
 use crate::network::rows::Rows;
 use crate::network::{Kind, Transfer};
-use crate::simd::Level;
+use crate::simd::{Level, chosen_level};
 use beliefs::Beliefs;
 use breed::{Breeder, Family, PENALTY, Plan};
 use grow::Links;
@@ -47,6 +47,8 @@ const WORK_A_PLACE: usize = 16_000;
 const SAMPLE_ROWS: usize = 50_000;
 /// The loss that a network must save to earn e times the size; less when the user set a budget.
 const SIZE_PRICES: [f64; 2] = [0.011, 0.001];
+/// On a wide table with many classes, the stopgap gets only about this many links.
+const STOPGAP_LINKS: f32 = 4000.0;
 const TOURNAMENT: usize = 5;
 const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Radial,
@@ -84,6 +86,7 @@ pub struct Tiny {
     size_price: f64,
     population_size: usize,
     school: Option<School>,
+    was_hurried: bool,
     population: Vec<Member>,
     /// The front after its last fit.
     polished: Vec<Member>,
@@ -132,6 +135,7 @@ impl Tiny {
             size_price: SIZE_PRICES[usize::from(max_parameters.is_some())],
             population_size,
             school: None,
+            was_hurried: false,
             population: Vec::new(),
             polished: Vec::new(),
         })
@@ -157,9 +161,14 @@ impl Tiny {
             team,
         )?;
         let teaching = Teaching { beliefs: verdict.beliefs, loss: verdict.loss };
-        self.school =
-            School::new(&real, &made, teaching, self.table.loss, Streams::for_setup(self.seed))
-                .ok();
+        self.school = Some(School::new(
+            &real,
+            &made,
+            teaching,
+            self.table.loss,
+            Streams::for_setup(self.seed),
+        ));
+        self.was_hurried = verdict.was_hurried;
         Some(if self.without == Some(Part::Heirs) { Vec::new() } else { verdict.networks })
     }
 
@@ -174,7 +183,10 @@ impl Tiny {
         let trainer = &mut Trainer { team, lesson, backward: &mut Backward::default() };
         let penalty = penalty::Penalty { output: 1.0, ..PENALTY };
         let recipe = Recipe {
-            links: Some(Links::DIRECT),
+            links: Some(Links {
+                share: STOPGAP_LINKS / (blank.n_inputs * blank.n_outputs) as f32,
+                ..Links::DIRECT
+            }),
             limit: self.ladder.top(),
             passes: 12,
             ..Recipe::new(penalty)
@@ -341,11 +353,12 @@ impl Method for Tiny {
     }
 
     fn designs(&self) -> Vec<Design> {
+        let level = chosen_level().map_or_else(|_| Level::new(), |(_, level)| level);
         let noise = self.school.as_ref().map_or(0.0, |school| school.teaching.loss.1);
         let design = |member: &Member| Design {
             network: self.school.as_ref().map_or_else(
                 || member.network.clone(),
-                |school| school.calibrated(Level::new(), &member.network),
+                |school| school.calibrated(level, &member.network),
             ),
             scores: vec![
                 ("validation_loss", member.validation_loss),
@@ -356,6 +369,10 @@ impl Method for Tiny {
         let front =
             if self.polished.is_empty() { self.front() } else { self.polished.iter().collect() };
         front.into_iter().map(design).collect()
+    }
+
+    fn is_resumable(&self) -> bool {
+        !self.was_hurried
     }
 
     fn save(&self) -> Vec<u8> {
@@ -377,13 +394,14 @@ impl Method for Tiny {
             );
         }
         let (real, made) = self.real_and_made_rows();
+        teaching.check(&made)?;
         self.school = Some(School::new(
             &real,
             &made,
             teaching,
             self.table.loss,
             Streams::for_setup(self.seed),
-        )?);
+        ));
         self.population = population;
         Ok(())
     }

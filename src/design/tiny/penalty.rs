@@ -1,8 +1,6 @@
 //! The pull of every parameter towards zero: weight decay, and a rounded |w| that readies
 //! weights for pruning.
 
-use serde::{Deserialize, Serialize};
-
 use crate::network::{Kind, Network};
 use crate::simd::Level;
 
@@ -11,7 +9,7 @@ const CORNER: f32 = 0.05;
 /// Biases and centres only place a unit, so they are pulled this much less.
 const PLACING_SHARE: f32 = 0.07;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Penalty {
     /// The weight of w² / 2 for links into outputs.
     pub output: f32,

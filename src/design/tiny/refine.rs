@@ -1,4 +1,4 @@
-//! Refines a network's weights on a lesson: cross-entropy plus a penalty.
+//! Refines a network's weights on a lesson: its loss plus a penalty.
 
 use super::penalty::{Penalty, Pulls};
 use crate::design::team::Team;

@@ -50,24 +50,24 @@ pub fn made_rows(real: &Rows, is_tight: bool, streams: Streams) -> Rows {
     sample::jittered(real, EXAM_ROWS + for_lesson, reach, &mut streams.slot(0))
 }
 
-impl School {
-    pub fn new(
-        real: &Rows,
-        made: &Rows,
-        teaching: Teaching,
-        loss: Loss,
-        streams: Streams,
-    ) -> Result<Self> {
-        let beliefs = &teaching.beliefs;
+impl Teaching {
+    /// Checks a teaching from a checkpoint against the rows that it is about.
+    pub fn check(&self, made: &Rows) -> Result<()> {
+        let Self { beliefs, loss } = self;
         ensure!(
-            beliefs.n_classes == real.n_classes()
-                && beliefs.values.len() == made.n_rows() * real.n_classes()
+            beliefs.n_classes == made.n_classes()
+                && beliefs.values.len() == made.n_rows() * made.n_classes()
                 && beliefs.values.iter().all(|belief| (0.0..=1.0).contains(belief))
-                && [teaching.loss.0, teaching.loss.1]
-                    .iter()
-                    .all(|value| (0.0..1e3).contains(value)),
+                && [loss.0, loss.1].iter().all(|value| (0.0..1e3).contains(value)),
             "the state's teacher does not fit these rows"
         );
+        Ok(())
+    }
+}
+
+impl School {
+    pub fn new(real: &Rows, made: &Rows, teaching: Teaching, loss: Loss, streams: Streams) -> Self {
+        let beliefs = &teaching.beliefs;
         let made_from = |rows: std::ops::Range<usize>| {
             made.subset(&rows.map(|row| row as u32).collect::<Vec<_>>())
         };
@@ -92,13 +92,13 @@ impl School {
         let least_loss =
             (0..EXAM_ROWS).zip(beliefs.rows()).map(least).sum::<f64>() / exam.total_weight();
         let exam = lesson(exam, beliefs.rows(), &mut streams.slot(1));
-        Ok(Self {
+        Self {
             lesson: lesson_from(EXAM_ROWS),
             everything: lesson_from(0),
             exam,
             least_loss,
             teaching,
-        })
+        }
     }
 
     /// The committee's cross-validated loss, plus how far the network falls short of the committee
