@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::simd::*;
 
 /// Inputs are held within ± this, so that no row, however far away, overflows a network.
-pub const INPUT_LIMIT: f64 = 1e6;
+pub const INPUT_LIMIT: f32 = 1e6;
 
 /// Raw values: numbers as the user gave them, categories as codes, NaN where one is missing.
 pub trait Table: Sync {
@@ -89,7 +89,7 @@ impl Encoder {
             if last_read.replace(input.column) != Some(input.column) {
                 table.read(input.column, first, &mut raw[..BLOCK.min(n_rows - first)]);
             }
-            let finite = vectorized!(level, _simd => input.encode(&raw, plane));
+            let finite = vectorized!(level, simd => input.encode(simd, &raw, plane));
             ensure!(
                 finite,
                 "column {} holds infinity in row {} (both counted from 0); use NaN for a missing value",
@@ -102,19 +102,26 @@ impl Encoder {
 }
 
 impl Input {
-    /// Returns whether no value was infinite. The compiler turns these loops into vector code.
+    /// Returns whether no value was infinite.
     #[inline(always)]
-    fn encode(&self, raw: &[f64; BLOCK], plane: &mut Plane) -> bool {
+    fn encode<S: Simd>(&self, simd: S, raw: &[f64; BLOCK], plane: &mut Plane) -> bool {
+        let zero = f64x8::splat(simd, 0.0);
+        let (one, fill) = (zero + 1.0, f64x8::splat(simd, self.fill));
         let factor = self.scale.recip();
-        let mut infinite = false;
-        for (line, values) in plane.iter_mut().zip(raw.as_chunks::<LANES>().0) {
-            for (encoded, &raw) in line.0.iter_mut().zip(values) {
-                infinite |= raw.is_infinite();
-                let known = self.code.map_or(raw, |code| if raw == code { 1.0 } else { 0.0 });
-                let value = if raw.is_nan() { self.fill } else { known };
-                *encoded = ((value - self.shift) * factor).clamp(-INPUT_LIMIT, INPUT_LIMIT) as f32;
-            }
+        let mut largest = zero;
+        for (line, [low, high]) in plane.iter_mut().zip(raw.as_chunks().0.as_chunks().0) {
+            let halves = [f64x8::load_array_ref(simd, low), f64x8::load_array_ref(simd, high)];
+            let [low, high] = each!(raw in halves => {
+                let missing = raw.is_nan();
+                largest = largest.max(missing.select(zero, raw.abs()));
+                let known = match self.code {
+                    Some(code) => raw.simd_eq(code).select(one, zero),
+                    None => raw,
+                };
+                (missing.select(fill, known) - self.shift) * factor
+            });
+            line.store(low.narrow(high).clamp(-INPUT_LIMIT, INPUT_LIMIT));
         }
-        !infinite
+        largest.is_finite().all_true()
     }
 }

@@ -1,10 +1,24 @@
 //! A fitted network on a raw table.
 
+use std::thread::Builder;
+
 use super::encoder::{Encoder, Table};
 use super::rows::{BLOCK, DEPTH, Plane, cell, planes, write_rows};
 use super::{Network, loss};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::simd::*;
+
+/// In parameters times blocks: about a fifth of a millisecond, which pays for starting a thread.
+const WORK_A_THREAD: usize = 150_000;
+
+/// A table to predict for, and the means.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub table: &'a dyn Table,
+    pub level: Level,
+    /// At most; a small job takes one.
+    pub threads: usize,
+}
 
 pub struct Predictor {
     /// Only the inputs that the network reads.
@@ -29,29 +43,28 @@ impl Predictor {
     }
 
     /// Fills `out` with each row's outputs, row after row.
-    pub fn outputs(&self, level: Level, table: &dyn Table, out: &mut [f32]) -> Result<()> {
-        self.for_each_block(level, table, out, self.n_classes(), write_rows)
+    pub fn outputs(&self, job: Job, out: &mut [f32]) -> Result<()> {
+        self.for_each_block(job, out, self.n_classes(), |outputs, _, out| write_rows(outputs, out))
     }
 
     /// Fills `out` with each row's class.
-    pub fn classify(&self, level: Level, table: &dyn Table, out: &mut [isize]) -> Result<()> {
-        self.for_each_block(level, table, out, 1, |outputs, out| {
-            let classes = winners(level, outputs);
+    pub fn classify(&self, job: Job, out: &mut [isize]) -> Result<()> {
+        self.for_each_block(job, out, 1, |outputs, _, out| {
+            let classes = winners(job.level, outputs);
             out.iter_mut().enumerate().for_each(|(row, out)| *out = cell(&classes, row) as isize);
         })
     }
 
     /// Fills `out` with each row's probabilities, whose first largest is always at its class.
-    pub fn probabilities(&self, level: Level, table: &dyn Table, out: &mut [f64]) -> Result<()> {
-        let mut odds = planes(self.n_classes());
-        self.for_each_block(level, table, out, self.n_classes(), |outputs, out| {
-            vectorized!(level, simd => for at in 0..DEPTH {
-                loss::softmax_odds(simd, outputs, self.temperature, at, &mut odds);
+    pub fn probabilities(&self, job: Job, out: &mut [f64]) -> Result<()> {
+        self.for_each_block(job, out, self.n_classes(), |outputs, odds, out| {
+            vectorized!(job.level, simd => for at in 0..DEPTH {
+                loss::softmax_odds(simd, outputs, self.temperature, at, odds);
             });
-            let classes = winners(level, outputs);
+            let classes = winners(job.level, outputs);
             for (row, out) in out.chunks_mut(outputs.len()).enumerate() {
                 let class = cell(&classes, row) as usize;
-                for (index, (out, odds)) in out.iter_mut().zip(&odds).enumerate() {
+                for (index, (out, odds)) in out.iter_mut().zip(&*odds).enumerate() {
                     // Outputs a hair apart have equal odds; the earlier loser must not tie.
                     let most = if index < class { 1.0 - 1e-12 } else { 1.0 };
                     *out = f64::from(cell(odds, row)).min(most);
@@ -62,21 +75,46 @@ impl Predictor {
         })
     }
 
-    fn for_each_block<T>(
+    /// Has `write` fill each block's part of `out` from its outputs and some scratch planes.
+    fn for_each_block<T: Send>(
         &self,
-        level: Level,
-        table: &dyn Table,
+        job: Job,
         out: &mut [T],
         width: usize,
-        mut write: impl FnMut(&[Plane], &mut [T]),
+        write: impl Fn(&[Plane], &mut [Plane], &mut [T]) + Sync,
     ) -> Result<()> {
-        let mut planes = planes(self.network.n_inputs + self.network.nodes.len());
-        let (inputs, nodes) = planes.split_at_mut(self.network.n_inputs);
-        for (block, out) in out.chunks_mut(BLOCK * width).enumerate() {
-            self.encoder.encode_block(level, table, block * BLOCK, inputs)?;
-            write(self.network.forward(level, inputs, nodes), out);
+        let Network { n_inputs, n_outputs, nodes } = &self.network;
+        let run = |first_block: usize, out: &mut [T]| {
+            let mut planes = planes(n_inputs + nodes.len() + n_outputs);
+            let (inputs, rest) = planes.split_at_mut(*n_inputs);
+            let (scratch, nodes) = rest.split_at_mut(*n_outputs);
+            for (block, out) in (first_block..).zip(out.chunks_mut(BLOCK * width)) {
+                self.encoder.encode_block(job.level, job.table, block * BLOCK, inputs)?;
+                write(self.network.forward(job.level, inputs, nodes), scratch, out);
+            }
+            Ok(())
+        };
+        let n_blocks = out.len().div_ceil(BLOCK * width);
+        let work = n_blocks * (self.network.n_parameters() + 12 * (n_inputs + n_outputs));
+        let threads = job.threads.min(work / WORK_A_THREAD);
+        if threads < 2 {
+            return run(0, out);
         }
-        Ok(())
+        let blocks_each = n_blocks.div_ceil(threads);
+        let (own, others) = out.split_at_mut((blocks_each * BLOCK * width).min(out.len()));
+        std::thread::scope(|scope| {
+            let parts = (1..).zip(others.chunks_mut(blocks_each * BLOCK * width));
+            let start = |(part, out): (usize, _)| {
+                Builder::new().spawn_scoped(scope, move || run(part * blocks_each, out))
+            };
+            let helpers: std::io::Result<Vec<_>> = parts.map(start).collect();
+            let helpers = helpers
+                .map_err(|cause| Error(format!("cannot start {threads} threads: {cause}")))?;
+            run(0, own)?;
+            helpers
+                .into_iter()
+                .try_for_each(|helper| helper.join().expect("prediction does not panic"))
+        })
     }
 }
 

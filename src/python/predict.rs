@@ -7,10 +7,11 @@ use pyo3::prelude::*;
 use super::table::with_table;
 use super::{FlatNode, count, unflatten};
 use crate::error::Result;
-use crate::network::encoder::{self, Input, Table};
+use crate::network::encoder::{self, Input};
+use crate::network::predictor::Job;
 use crate::network::rows::{BLOCK, planes, write_rows};
 use crate::network::{Network, predictor};
-use crate::simd::{Level, chosen_level};
+use crate::simd::chosen_level;
 
 #[pyclass(frozen, module = "tinyevo._core")]
 pub struct Encoder(pub encoder::Encoder);
@@ -22,18 +23,19 @@ pub struct Predictor(predictor::Predictor);
 fn fill<'py, T: Element>(
     raw: &Bound<'py, PyAny>,
     width: usize,
-    write: impl FnOnce(Level, &dyn Table, &mut [T]) -> Result<()> + Send,
+    threads: usize,
+    write: impl FnOnce(Job, &mut [T]) -> Result<()> + Send,
 ) -> PyResult<(Bound<'py, PyArray1<T>>, [usize; 2])> {
     let level = chosen_level()?.1;
     with_table(raw, |table| {
-        let n_rows = table.shape().0;
+        let (n_rows, job) = (table.shape().0, Job { table, level, threads });
         let array = PyArray1::zeros(raw.py(), n_rows * width, false);
         let mut borrowed = array.readwrite();
         let out = borrowed.as_slice_mut()?;
         if n_rows <= BLOCK {
-            write(level, table, out)?;
+            write(job, out)?;
         } else {
-            raw.py().detach(|| write(level, table, out))?;
+            raw.py().detach(|| write(job, out))?;
         }
         Ok((array, [n_rows, width]))
     })
@@ -52,10 +54,10 @@ impl Encoder {
 
     fn encode<'py>(&self, raw: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f32>>> {
         let width = self.0.n_inputs();
-        let (array, shape) = fill(raw, width, |level, table, out| {
+        let (array, shape) = fill(raw, width, 1, |job, out| {
             let mut inputs = planes(width);
             for (block, out) in out.chunks_mut(BLOCK * width.max(1)).enumerate() {
-                self.0.encode_block(level, table, block * BLOCK, &mut inputs)?;
+                self.0.encode_block(job.level, job.table, block * BLOCK, &mut inputs)?;
                 write_rows(&inputs, out);
             }
             Ok(())
@@ -79,19 +81,27 @@ impl Predictor {
     }
 
     fn outputs<'py>(&self, raw: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let (array, shape) =
-            fill(raw, self.0.n_classes(), |level, table, out| self.0.outputs(level, table, out))?;
+        let (array, shape) = fill(raw, self.0.n_classes(), 1, |job, out| self.0.outputs(job, out))?;
         array.reshape(shape)
     }
 
-    fn classify<'py>(&self, raw: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<isize>>> {
-        Ok(fill(raw, 1, |level, table, out| self.0.classify(level, table, out))?.0)
+    #[pyo3(signature = (raw, threads=1))]
+    fn classify<'py>(
+        &self,
+        raw: &Bound<'py, PyAny>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        Ok(fill(raw, 1, threads, |job, out| self.0.classify(job, out))?.0)
     }
 
-    fn probabilities<'py>(&self, raw: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let (array, shape) = fill(raw, self.0.n_classes(), |level, table, out| {
-            self.0.probabilities(level, table, out)
-        })?;
+    #[pyo3(signature = (raw, threads=1))]
+    fn probabilities<'py>(
+        &self,
+        raw: &Bound<'py, PyAny>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (array, shape) =
+            fill(raw, self.0.n_classes(), threads, |job, out| self.0.probabilities(job, out))?;
         array.reshape(shape)
     }
 }

@@ -14,6 +14,11 @@ impl<T: Copy + Into<f64> + Sync> Table for ArrayView2<'_, T> {
     }
 
     fn read(&self, column: usize, first: usize, values: &mut [f64]) {
+        if let Some(cells) = self.as_slice() {
+            let rows = cells[first * self.ncols()..].chunks_exact(self.ncols());
+            values.iter_mut().zip(rows).for_each(|(value, row)| *value = row[column].into());
+            return;
+        }
         let column = self.column(column);
         match column.as_slice() {
             Some(cells) => {

@@ -28,7 +28,7 @@ mod level;
 pub mod math;
 
 pub use fearless_simd::prelude::*;
-pub use fearless_simd::{Level, mask32x16, u8x16, u32x16};
+pub use fearless_simd::{Level, f64x8, mask32x16, u8x16, u32x16};
 pub use level::{available_levels, chosen_level};
 
 pub const LANES: usize = 16;

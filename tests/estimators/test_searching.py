@@ -92,6 +92,18 @@ def test_one_seed_gives_one_model_on_any_threads_and_vectors(method, monkeypatch
     assert make(method, random_state=1).fit(X, y).model_.history != expected.history
 
 
+def test_threads_change_no_prediction_and_hide_no_bad_row():
+    model = make("emorbfn", n_jobs=1).fit(*blobs())
+    X = blobs(n_rows=400_001, spread=3)[0]
+    labels, probabilities = model.predict(X), model.predict_proba(X)
+    model.set_params(n_jobs=3)
+    assert np.array_equal(model.predict(X), labels)
+    assert np.array_equal(model.predict_proba(X), probabilities)
+    X[[250_000, 400_000], 1] = np.inf
+    with pytest.raises(ValueError, match="row 250000"):
+        model.predict(X)
+
+
 @every_search
 def test_watching_a_search_does_not_change_it(method, capsys):
     seen = []

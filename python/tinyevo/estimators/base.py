@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 from tinyevo.data.schema import Scaling
 from tinyevo.estimators.settings import to_settings
 from tinyevo.estimators.temperature import fit_temperatures
+from tinyevo.estimators.threads import count_threads
 from tinyevo.estimators.training import RandomState, TrainingSet, draw_seed, prepare
 from tinyevo.model.atomic import AnyPath
 from tinyevo.model.file import save_model
@@ -22,6 +23,8 @@ from tinyevo.model.network import Label, Network, Node
 ClassWeight: TypeAlias = dict[Any, float] | str | None
 Design: TypeAlias = tuple[tuple[Node, ...], dict[str, float]]
 """A network's nodes, and the scores that its method gave it."""
+
+_FEW_ROWS = 2000
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -39,12 +42,19 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label. A frame's columns are found by name."""
-        indices = self._fitted().network.classify(X)
-        return self.classes_.take(indices)
+        network = self._fitted().network
+        raw = network.raw(X)
+        return self.classes_.take(network.predictor.classify(raw, self._threads(len(raw))))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probabilities, in the order of `classes_`."""
-        return self._fitted().network.probabilities(X)
+        network = self._fitted().network
+        raw = network.raw(X)
+        return network.predictor.probabilities(raw, self._threads(len(raw)))
+
+    def _threads(self, n_rows: int) -> int:
+        # For a few rows, counting the cores would take longer than predicting.
+        return count_threads(getattr(self, "n_jobs", None)) if n_rows > _FEW_ROWS else 1
 
     def save(self, path: AnyPath) -> None:
         """Write the model, with its whole front, as JSON for `tinyevo.load` and the commands."""

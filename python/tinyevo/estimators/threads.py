@@ -1,4 +1,4 @@
-"""How many threads a search may use."""
+"""How many threads a search or a large prediction may use."""
 
 import os
 import sys

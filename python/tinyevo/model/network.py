@@ -29,7 +29,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo._core import Predictor
-from tinyevo.data.encoding import Encoding
+from tinyevo.data.encoding import Encoding, Raw
 
 Label: TypeAlias = str | int | float | bool
 
@@ -128,19 +128,23 @@ class Network:
 
     @cached_property
     def predictor(self) -> Predictor:
-        """The network in the core, which checks it. It runs on `encoding.raw(X)`."""
+        """The network in the core, which checks it. It runs on `raw(X)`."""
         nodes = [node.flat() for node in self.nodes]
         return Predictor(self.encoding.encoder, nodes, len(self.classes), self.temperature)
 
+    def raw(self, X: Any) -> Raw:
+        """What `predictor` takes. Columns that the network does not read are not converted."""
+        return self.encoding.raw(X, self.used_columns)
+
     def outputs(self, X: Any) -> NDArray[np.float32]:
-        return self.predictor.outputs(self.encoding.raw(X, self.used_columns))
+        return self.predictor.outputs(self.raw(X))
 
     def classify(self, X: Any) -> NDArray[np.intp]:
         """Each row's index into `classes`."""
-        return self.predictor.classify(self.encoding.raw(X, self.used_columns))
+        return self.predictor.classify(self.raw(X))
 
     def probabilities(self, X: Any) -> NDArray[np.float64]:
-        return self.predictor.probabilities(self.encoding.raw(X, self.used_columns))
+        return self.predictor.probabilities(self.raw(X))
 
     # The notations are imported late because they are built from this module's classes.
 
