@@ -25,8 +25,9 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/lint-imports --no-cache
 
 # YARDSTICK names the folder that holds the benchmark tables (data/) and the peers (yardstick/).
-bench: $(VENV)/.core $(VENV)/.bench
+bench: $(VENV)/.test $(VENV)/.bench
 	cargo bench --locked
+	$(BIN)/python benches/features.py
 ifdef YARDSTICK
 	$(BIN)/python benches/peers.py $(YARDSTICK)
 else

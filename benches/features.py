@@ -216,13 +216,13 @@ class Bench:
 
     def reading(self):
         """`read_table` on 1,000,000 rows of 20 columns, each in a new process, less the time of its
-        imports. The target is twice `pandas.read_csv`, in time and in the process's peak memory.
+        imports; the best of three. The target is twice `pandas.read_csv`, in time and peak memory.
         """
         imports = {"ours": "from tinyevo import read_table", "pandas": "import pandas"}
         idle = {who: self._meter.process(code, tries=3).seconds for who, code in imports.items()}
 
         def cost(who, call):
-            whole = self._meter.process(f"{imports[who]}; {call}")
+            whole = self._meter.process(f"{imports[who]}; {call}", tries=3)
             return Cost(whole.seconds - idle[who], whole.peak_bytes)
 
         yield ["CSV form", "`read_table`", "`read_csv`", "Time", "Memory"]
