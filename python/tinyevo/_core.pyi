@@ -4,7 +4,7 @@ Every bad argument raises ValueError. Long calls release the GIL.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, final
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ __all__ = [
     "Rows",
     "Search",
     "__version__",
+    "factorize",
+    "factorize_packed",
+    "floats_of",
     "vector_level",
     "vector_levels",
 ]
@@ -23,10 +26,21 @@ __all__ = [
 __version__: str
 
 # One row a case and one column a table column, in any memory order: numbers as the user gave
-# them, categories as codes, NaN for a missing value.
-_Raw: TypeAlias = NDArray[np.float64] | NDArray[np.float32]
+# them, categories as codes, NaN for a missing value. A list holds one array a column.
+_Raw: TypeAlias = NDArray[np.float64] | NDArray[np.float32] | list[NDArray[np.float64]]
 # (transfer function or "radial", bias or radius, sources, weights or centre)
 _Node: TypeAlias = tuple[str, float, Sequence[int], Sequence[float]]
+
+def factorize(cells: NDArray[np.object_]) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each cell's position among the distinct cells, and those. They compare as a dict's keys."""
+
+def factorize_packed(
+    bytes: NDArray[np.uint8], offsets: NDArray[np.int64]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For texts packed as Arrow does: each row's position, and each distinct text's first row."""
+
+def floats_of(cells: NDArray[np.object_]) -> NDArray[np.float64] | None:
+    """The cells with NaN for None, if every one is Python's float or None."""
 
 def vector_level() -> str:
     """The vector instructions in use. The variable TINYEVO_SIMD, read at each call, caps them."""

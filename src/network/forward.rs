@@ -57,7 +57,8 @@ fn relative_distance<S: Simd>(simd: S, radius: f32, centre: &[Link], values: Val
     let mut sums = [splat(simd, 0.0); DEPTH];
     for link in centre {
         for (sum, line) in sums.iter_mut().zip(values.plane(link.source)) {
-            let offset = line.load(simd) - link.value;
+            // This way round, x86 subtracts straight from memory.
+            let offset = splat(simd, link.value) - line.load(simd);
             *sum = offset.fma(offset, *sum);
         }
     }

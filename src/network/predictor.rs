@@ -95,7 +95,10 @@ impl Predictor {
             Ok(())
         };
         let n_blocks = out.len().div_ceil(BLOCK * width);
-        let work = n_blocks * (self.network.n_parameters() + 12 * (n_inputs + n_outputs));
+        // In a table stored row by row, each input fetches a cache line of eight cells.
+        let fetched = job.table.shape().1.min(8 * n_inputs);
+        let work =
+            n_blocks * (self.network.n_parameters() + 12 * (n_inputs + n_outputs) + 4 * fetched);
         let threads = job.threads.min(work / WORK_A_THREAD);
         if threads < 2 {
             return run(0, out);

@@ -1,5 +1,6 @@
 //! The bindings: convert the arguments, release the GIL, call the core. `_core.pyi` documents them.
 
+mod cells;
 mod predict;
 mod search;
 mod table;
@@ -64,6 +65,8 @@ fn vector_levels() -> Vec<&'static str> {
 mod _core {
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::cells::{factorize, factorize_packed, floats_of};
     #[pymodule_export]
     use super::predict::{Encoder, Predictor};
     #[pymodule_export]

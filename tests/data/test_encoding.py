@@ -74,6 +74,35 @@ def test_every_kind_of_table_and_cell(kind):
         np.testing.assert_array_equal(encoding.raw(X[rows]), RAW[rows])
 
 
+@pytest.mark.parametrize("kind", TABLES)
+def test_needed_columns_come_one_by_one(kind):
+    encoding = learn_encoding(TABLES[kind])
+    columns = encoding.raw(TABLES[kind][7:], needed=[1, 4, 6])
+    np.testing.assert_array_equal(np.transpose(columns)[:, [1, 4, 6]], RAW[7:, [1, 4, 6]])
+
+
+TEXT_FORMS = {
+    "objects": lambda texts: pd.DataFrame({"v": texts}, dtype=object),
+    "python": lambda texts: pd.DataFrame({"v": texts}, dtype="string[python]"),
+    "arrow": lambda texts: pd.DataFrame({"v": texts}, dtype="string[pyarrow]"),
+    "arrow in pieces": lambda texts: pd.concat(
+        [TEXT_FORMS["arrow"](t) for t in (texts[:9], texts[9:])]
+    ),
+    "arrow slice": lambda texts: TEXT_FORMS["arrow"](["cut", None, *texts])[2:],
+    "polars": lambda texts: pl.DataFrame({"v": texts}, schema={"v": pl.String}),
+}
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+@given(st.lists(st.none() | st.text("aé", max_size=5), min_size=40, max_size=60))
+def test_text_is_matched_exactly_however_it_is_stored(form, texts):
+    # Some of these share their length and their first, middle and last letters.
+    known = ["a", "aaaaa", "aaaéa", "aéaaa", "é"]
+    encoding = learn_encoding(pd.DataFrame({"v": known * 2}))
+    expected = [NAN if not t else known.index(t) if t in known else -1 for t in texts]
+    np.testing.assert_array_equal(encoding.raw(TEXT_FORMS[form](texts))[:, 0], expected)
+
+
 @pytest.mark.parametrize(
     "X",
     [

@@ -1,11 +1,11 @@
 """How a table's columns become a network's inputs. Plain data, saved with every model."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +13,20 @@ from numpy.typing import NDArray
 from tinyevo._core import Encoder
 from tinyevo.data.cells import as_category, as_number, as_seconds
 from tinyevo.data.frames import (
+    Values,
     as_table,
     column_names,
     column_values,
     few_rows,
     is_cheap_whole,
+    known_text,
     plain_numbers,
 )
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.numerals import could_be_number
 
 Raw: TypeAlias = NDArray[np.float64] | NDArray[np.float32]
+RawColumns: TypeAlias = list[NDArray[np.float64]]
 
 INPUT_LIMIT = 1e6
 """Inputs are held within ± this, so that no row, however far away, overflows a network."""
@@ -53,6 +56,13 @@ class NumberColumn:
             return value
         return as_seconds(value) if self.kind == "date" else as_number(value)
 
+    def raw_values(self, values: Values) -> NDArray[np.float64]:
+        if values.distinct is not None:
+            return values.map(self.raw_value)
+        if values.kind == "date" and self.kind != "date":
+            raise ValueError("it holds dates, but held numbers in training")
+        return np.asarray(values.array, dtype=np.float64)
+
 
 @dataclass(frozen=True)
 class CategoryColumn:
@@ -71,6 +81,9 @@ class CategoryColumn:
         if name is None:
             return math.nan
         return self.categories.index(name) if name in self.categories else -1
+
+    def raw_values(self, values: Values) -> NDArray[np.float64]:
+        return values.map(self.raw_value)
 
 
 @dataclass(frozen=True)
@@ -137,12 +150,17 @@ class Encoding:
         specs = [(i.column, i.code, i.shift, i.scale, i.fill) for i in self.inputs]
         return Encoder(len(self.columns), specs)
 
-    def raw(self, X: Any, needed: Collection[int] | None = None) -> Raw:
+    @overload
+    def raw(self, X: Any) -> Raw: ...
+    @overload
+    def raw(self, X: Any, needed: Collection[int]) -> Raw | RawColumns: ...
+    def raw(self, X: Any, needed: Collection[int] | None = None) -> Raw | RawColumns:
         """The raw values of an array or a frame, one column for each of `columns`.
 
         A frame's columns are found by name and an array's by position. Both hold categories as
         they were in training, not as codes. The result may be `X` itself, or a view of it.
-        With `needed`, the other columns are still checked, but what they then hold is undefined.
+        With `needed`, the other columns are still checked, but what they then hold is undefined;
+        and a list of columns stands for an array that would have to be copied together.
         """
         if type(X) is not np.ndarray or X.ndim != 2 or X.dtype not in _FLOATS:
             X = as_table(X)
@@ -160,6 +178,10 @@ class Encoding:
         return [column.raw_value for column in self.columns]
 
     @cached_property
+    def _numeric(self) -> list[int]:
+        return [i for i, column in enumerate(self.columns) if isinstance(column, NumberColumn)]
+
+    @cached_property
     def _numbers_are_raw(self) -> bool:
         return not any(isinstance(column, CategoryColumn) for column in self.columns)
 
@@ -170,7 +192,9 @@ class Encoding:
                 "as input."
             )
 
-    def _raw_of_array(self, array: NDArray[Any], needed: Collection[int] | None = None) -> Raw:
+    def _raw_of_array(
+        self, array: NDArray[Any], needed: Collection[int] | None = None
+    ) -> Raw | RawColumns:
         if self._numbers_are_raw:
             if array.dtype in _FLOATS:
                 return array if array.flags.aligned else array.copy()
@@ -194,7 +218,7 @@ class Encoding:
                     f"{listed(column.categories, 3)}, but X holds only numbers."
                 )
 
-    def _raw_of_frame(self, frame: Any, needed: Collection[int] | None) -> Raw:
+    def _raw_of_frame(self, frame: Any, needed: Collection[int] | None) -> Raw | RawColumns:
         names = column_names(frame)
         is_in_order = not self.named or names == self._names
         if is_in_order:
@@ -247,28 +271,39 @@ class Encoding:
         positions: Sequence[int],
         needed: Collection[int] | None,
         is_number: Sequence[bool] = (),
-    ) -> Raw:
+    ) -> Raw | RawColumns:
+        to_read = set(range(len(self.columns)) if needed is None else needed)
+        # Anything passes for a category, and a number for a number: there is nothing to check.
+        to_read.update(i for i in self._numeric if not (is_number and is_number[positions[i]]))
+        columns = self._read_columns(table, positions, sorted(to_read))
+        if needed is not None:
+            unread, read = _missing(len(table)), dict(columns)
+            return [read.get(index, unread) for index in range(len(self.columns))]
         raw = np.empty((len(table), len(self.columns)), order="F")
-        spare = set() if needed is None else set(range(len(self.columns))).difference(needed)
-        for index, (column, position) in enumerate(zip(self.columns, positions, strict=True)):
+        for index, values in columns:
+            raw[:, index] = values
+        return raw
+
+    def _read_columns(
+        self, table: Any, positions: Sequence[int], indices: list[int]
+    ) -> Iterator[tuple[int, NDArray[np.float64]]]:
+        columns = [(index, positions[index], self.columns[index]) for index in indices]
+        texts = known_text(
+            table, {at: c.categories for _, at, c in columns if isinstance(c, CategoryColumn)}
+        )
+        for index, position, column in columns:
             if isinstance(column, IgnoredColumn):
-                raw[:, index] = np.nan
-                continue
-            # Anything passes for a category, and a number for a number: there is nothing to check.
-            is_sound = isinstance(column, CategoryColumn) or (is_number and is_number[position])
-            if is_sound and index in spare:
+                yield index, _missing(len(table))
                 continue
             try:
-                values = column_values(table, position)
-                if isinstance(column, CategoryColumn) or values.distinct is not None:
-                    raw[:, index] = values.map(column.raw_value)
-                elif values.kind == "date" and column.kind != "date":
-                    raise ValueError("it holds dates, but held numbers in training")
-                else:
-                    raw[:, index] = values.array
+                values = texts.pop(position, None) or column_values(table, position)
+                yield index, column.raw_values(values)
             except ValueError as error:
                 raise type(error)(f"Column {quoted(column.name)}: {error}.") from None
-        return raw
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _missing(n_rows: int) -> NDArray[np.float64]:
+    return np.broadcast_to(np.nan, n_rows)

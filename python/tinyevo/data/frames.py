@@ -4,18 +4,21 @@ Neither library is imported until one of its frames is at hand.
 """
 
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tinyevo._core import factorize, factorize_packed, floats_of
 from tinyevo.data.cells import Kind, as_number, kind_of
 
-_CELLS_CHEAP_TO_COPY = 1_000_000
+_CELLS_CHEAP_TO_COPY = 250_000
+_FEW_VALUES = 32
+_OTHER_TEXT = object()
 
 
 @dataclass(frozen=True)
@@ -45,26 +48,29 @@ class Values:
     def counts(self) -> NDArray[np.intp]:
         """The number of rows for each distinct value."""
         assert self.distinct is not None
-        return np.bincount(np.add(self.array, 1, dtype=np.intp), minlength=len(self.distinct) + 1)[
-            1:
-        ]
+        from_zero = np.add(self.array, 1, dtype=np.intp)
+        return np.bincount(from_zero, minlength=len(self.distinct) + 1)[1:]
 
     def objects(self) -> NDArray[np.object_]:
         assert self.distinct is not None
         return np.array([*self.distinct, None], dtype=object)[self.array]
 
     def map(self, convert: Callable[[Any], float]) -> NDArray[np.float64]:
-        """Each row's converted value, from one call for each distinct value that occurs."""
+        """Each row's converted value. Only a value that some row has can be at fault."""
         column = self.factorized()
         assert column.distinct is not None
         converted = np.full(len(column.distinct) + 1, np.nan)  # position -1 is missing
-        for position in np.flatnonzero(column.counts()).tolist():
+        # Counting pays only where it may spare many calls.
+        positions: Sequence[int] = range(len(column.distinct))
+        if len(positions) > _FEW_VALUES:
+            positions = np.flatnonzero(column.counts()).tolist()
+        for position in positions:
             try:
                 converted[position] = convert(column.distinct[position])
             except ValueError as error:
-                row = int(np.argmax(column.array == position))
-                raise type(error)(f"{error} (row {row}, counting from 0)") from None
-        return converted[column.array]
+                if len(rows := np.flatnonzero(column.array == position)):
+                    raise type(error)(f"{error} (row {rows[0]}, counting from 0)") from None
+        return converted.take(column.array)
 
 
 def library_of(X: Any) -> str | None:
@@ -145,6 +151,32 @@ def column_values(table: Any, position: int) -> Values:
     return _from_pandas(table[name] if is_by_name else table.iloc[:, position])
 
 
+def known_text(table: Any, names: Mapping[int, Sequence[str]]) -> dict[int, Values]:
+    """A polars frame's text columns, by position, with one stand-in for all text not in `names`.
+
+    Done together, and with the names known, they take a fraction of the time of `column_values`.
+    """
+    if library_of(table) != "polars" or not names:
+        return {}
+    import polars as pl
+
+    dtypes = table.dtypes
+    known = {i: list(dict.fromkeys([*names[i], ""])) for i in names if dtypes[i] == pl.String}
+    codes = table.select(
+        pl.nth(i)
+        .fill_null("")
+        .cast(pl.Enum(texts), strict=False)
+        .to_physical()
+        .cast(pl.Int32)
+        .fill_null(len(texts))
+        for i, texts in known.items()
+    )
+    return {
+        i: Values(None, series.to_numpy(), [*texts, _OTHER_TEXT])
+        for (i, texts), series in zip(known.items(), codes, strict=True)
+    }
+
+
 def _from_numpy(array: NDArray[Any]) -> Values:
     match array.dtype.kind:
         case "f" | "i" | "u":
@@ -157,29 +189,27 @@ def _from_numpy(array: NDArray[Any]) -> Values:
             return Values("number", array / np.timedelta64(1, "s"))
         case "c":
             raise ValueError("Complex data not supported")
-    values = (array.astype(str) if array.dtype.kind == "S" else array).tolist()
-    if array.dtype.kind == "U":  # such an array can hold its numbers only as text
-        try:
-            return Values("number", np.array([as_number(value) for value in values]))
-        except ValueError:
-            pass
-    return values_of_objects(values)
+        case "U":  # such an array can hold its numbers only as text
+            with suppress(ValueError):
+                return Values("number", np.array([as_number(value) for value in array.tolist()]))
+        case "S":
+            array = array.astype(str)
+    return values_of_objects(array.astype(object, copy=False))
 
 
-def values_of_objects(values: list[Any]) -> Values:
-    types = {str} if values and type(values[0]) is str else set(map(type, values))
-    if types == {int}:
-        numbers = np.array(values)
+def values_of_objects(cells: list[Any] | NDArray[np.object_]) -> Values:
+    if isinstance(cells, list):
+        cells = np.fromiter(cells, dtype=object, count=len(cells))
+    if (floats := floats_of(cells)) is not None:
+        return Values("number", floats)
+    if type(cells[0]) is int and set(map(type, integers := cells.tolist())) == {int}:
+        numbers = np.array(integers)
         if numbers.dtype.kind != "O":
             return Values("number", numbers)
-    elif types <= {float, type(None)}:
-        return Values("number", np.array(values, dtype=np.float64))
-    seen: dict[Any, int] = defaultdict(count().__next__)
     try:
-        positions = np.fromiter(map(seen.__getitem__, values), np.intp, len(values))
+        return Values(None, *factorize(cells))
     except TypeError:
-        return values_of_objects([str(v) if kind_of(v) == "category" else v for v in values])
-    return Values(None, positions, list(seen))
+        return values_of_objects([str(v) if kind_of(v) == "category" else v for v in cells])
 
 
 def _from_pandas(series: Any) -> Values:
@@ -198,10 +228,23 @@ def _from_pandas(series: Any) -> Values:
         exact = dtype.kind in "iu" and not series.hasnans
         numbers = series.to_numpy() if exact else series.to_numpy(np.float64, na_value=np.nan)
         return Values("boolean" if dtype.kind == "b" else "number", numbers)
-    if pd.api.types.infer_dtype(series) != "string":
-        return values_of_objects(series.tolist())
-    positions, distinct = series.array.factorize()
-    return Values(None, positions, distinct.tolist())
+    if not (isinstance(dtype, pd.StringDtype) and dtype.storage != "python"):
+        return values_of_objects(np.asarray(series.array, dtype=object))
+    return _from_arrow_text(series.array)
+
+
+def _from_arrow_text(array: Any) -> Values:
+    import pyarrow as pa
+
+    texts = pa.array(array, pa.large_string())
+    if texts.null_count:
+        texts = texts.fill_null("")  # which is missing too
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.combine_chunks()
+    _, offsets, data = texts.buffers()
+    offsets = np.frombuffer(offsets, np.int64)[texts.offset :][: len(texts) + 1]
+    positions, first_rows = factorize_packed(np.frombuffer(data or b"", np.uint8), offsets)
+    return Values(None, positions, texts.take(first_rows).to_pylist())
 
 
 def _from_polars(series: Any) -> Values:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
+from tinyevo.data.encoding import Raw, RawColumns
 from tinyevo.data.schema import Scaling
 from tinyevo.estimators.settings import to_settings
 from tinyevo.estimators.temperature import fit_temperatures
@@ -44,15 +45,16 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Each row's label. A frame's columns are found by name."""
         network = self._fitted().network
         raw = network.raw(X)
-        return self.classes_.take(network.predictor.classify(raw, self._threads(len(raw))))
+        return self.classes_.take(network.predictor.classify(raw, self._threads(raw)))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probabilities, in the order of `classes_`."""
         network = self._fitted().network
         raw = network.raw(X)
-        return network.predictor.probabilities(raw, self._threads(len(raw)))
+        return network.predictor.probabilities(raw, self._threads(raw))
 
-    def _threads(self, n_rows: int) -> int:
+    def _threads(self, raw: Raw | RawColumns) -> int:
+        n_rows = len(raw[0] if isinstance(raw, list) else raw)
         # For a few rows, counting the cores would take longer than predicting.
         return count_threads(getattr(self, "n_jobs", None)) if n_rows > _FEW_ROWS else 1
 

@@ -29,7 +29,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo._core import Predictor
-from tinyevo.data.encoding import Encoding, Raw
+from tinyevo.data.encoding import Encoding, Raw, RawColumns
 
 Label: TypeAlias = str | int | float | bool
 
@@ -132,7 +132,7 @@ class Network:
         nodes = [node.flat() for node in self.nodes]
         return Predictor(self.encoding.encoder, nodes, len(self.classes), self.temperature)
 
-    def raw(self, X: Any) -> Raw:
+    def raw(self, X: Any) -> Raw | RawColumns:
         """What `predictor` takes. Columns that the network does not read are not converted."""
         return self.encoding.raw(X, self.used_columns)
 
