@@ -1,10 +1,9 @@
 """Learning an encoding from the training rows. Nothing here sees the labels."""
 
 import math
-import sys
 import warnings
 from collections import Counter
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,8 +21,7 @@ from tinyevo.data.encoding import (
 from tinyevo.data.frames import Values, as_table, column_names, column_values
 from tinyevo.data.identifiers import is_named_identifier
 from tinyevo.data.messages import TableWarning, listed, quoted
-
-Scaling: TypeAlias = Literal["standard", "unit"]
+from tinyevo.data.scaling import Scaling, shift_and_scale
 
 SMALLEST_SCALE = 1e-300
 _CONSTANT = "it has one value throughout"
@@ -37,11 +35,12 @@ def learn_encoding(
 ) -> Encoding:
     """How to turn X's columns into inputs, judged on `rows` (positions or a mask) or on all.
 
-    "standard" gives each input mean 0 and variance 1, and "unit" the range 0 to 1. Columns that
-    are left out are named in a `TableWarning`. Only one column is copied at a time.
+    "standard" gives each input mean 0 and variance 1, "robust" does so but for a few wild values,
+    and "unit" gives the range 0 to 1. Columns that are left out are named in a `TableWarning`.
+    Only one column is copied at a time.
     """
-    if scaling not in ("standard", "unit"):
-        raise ValueError(f"scaling must be 'standard' or 'unit', not {scaling!r}.")
+    if scaling not in get_args(Scaling):
+        raise ValueError(f"scaling must be 'standard', 'robust' or 'unit', not {scaling!r}.")
     table = as_table(X)
     chosen = None if rows is None else np.arange(len(table))[np.asarray(rows)]
     _check_shape(len(table if chosen is None else chosen), table.shape[1])
@@ -148,17 +147,9 @@ def _learn_number(
     low, high = float(known.min()), float(known.max())
     if low == high:
         return NumberColumn(name, low, 1.0, low, low, high, kind)
-    if scaling == "unit":
-        shift, scale = low, min(high - low, sys.float_info.max)
-    else:
-        # Dividing by a power of two is exact, and keeps the squares from overflow and underflow.
-        unit = math.ldexp(1.0, math.frexp(max(-low, high))[1] - 1)
-        scaled = known / unit
-        shift = min(max(float(scaled.mean()) * unit, low), high)
-        scale = min(float(scaled.std()) * unit, sys.float_info.max)
     middle = (len(known) - 1) // 2
-    known.partition(middle)
-    median = float(known[middle])
+    median = float(np.partition(known, middle)[middle])
+    shift, scale = shift_and_scale(known, median, scaling)
     return NumberColumn(name, shift, max(scale, SMALLEST_SCALE), median, low, high, kind)
 
 
@@ -190,7 +181,7 @@ def _learn_category(name: str, rows_of: Counter[str], n_rows: int, scaling: Scal
     for category in sorted(indicated):
         fill = 0.0 if missing_is_own else rows_of[category] / n_known
         shift, scale = 0.0, 1.0
-        if scaling == "standard":
+        if scaling != "unit":
             ones, filled = rows_of[category] / n_rows, 1 - n_known / n_rows
             shift = ones + filled * fill
             scale = math.sqrt(max(ones + filled * fill**2 - shift**2, 0.0)) or 1.0

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from tinyevo.data.encoding import Raw, RawColumns
-from tinyevo.data.schema import Scaling
+from tinyevo.data.scaling import Scaling
 from tinyevo.estimators.settings import to_settings
 from tinyevo.estimators.temperature import fit_temperatures
 from tinyevo.estimators.threads import count_threads

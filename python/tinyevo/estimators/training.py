@@ -13,7 +13,8 @@ from tinyevo import _core
 from tinyevo.data.encoding import Encoding, Raw
 from tinyevo.data.frames import as_table
 from tinyevo.data.messages import TableWarning, listed
-from tinyevo.data.schema import Scaling, learn_encoding
+from tinyevo.data.scaling import Scaling
+from tinyevo.data.schema import learn_encoding
 from tinyevo.estimators.labels import as_labels, as_weights, number_labels
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
