@@ -21,7 +21,7 @@ def holdout(
     if not 0 < test_share < 1:
         raise ValueError(f"The share of test rows must lie between 0 and 1, not {test_share!r}.")
     labels = _codes(y)
-    group_of = np.arange(len(labels)) if groups is None else _group_codes(groups, len(labels), 2)
+    group_of = np.arange(len(labels)) if groups is None else group_codes(groups, len(labels), 2)
     sizes = np.bincount(group_of)
     # A group counts for its rarest class, which is the hardest to have on both sides.
     rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"), kind="stable")
@@ -62,7 +62,7 @@ def folds(
         splitter = StratifiedKFold(k, shuffle=True, random_state=seed % 2**32)
     else:
         # Its own shuffle loses the stratification in scikit-learn 1.6, so we renumber the groups.
-        splitter, group_of = StratifiedGroupKFold(k), _group_codes(groups, len(labels), k)
+        splitter, group_of = StratifiedGroupKFold(k), group_codes(groups, len(labels), k)
         groups = np.random.default_rng(seed).permutation(group_of.max() + 1)[group_of]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
@@ -89,7 +89,7 @@ def _codes(values: Any) -> Rows:
     return pd.factorize(column, use_na_sentinel=False)[0]
 
 
-def _group_codes(groups: Any, n_rows: int, fewest: int) -> Rows:
+def group_codes(groups: Any, n_rows: int, fewest: int) -> Rows:
     codes = _codes(groups)
     if len(codes) != n_rows:
         raise ValueError(f"There are {len(codes)} group values for {n_rows} rows.")
