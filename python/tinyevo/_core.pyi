@@ -149,10 +149,12 @@ class Search:
         population_size: int | None,
         max_parameters: int | None,
         transfer_functions: Sequence[str] | None,
+        groups: Sequence[int] | None = None,
         without: str | None = None,
     ) -> Search:
         """`transfer_functions` may hold "radial". Its designs' outputs are logits.
 
+        Rows with one number in `groups` stay on one side of each fold.
         Each has the scores "validation_loss", "loss_noise" (its standard error) and "priced_loss"
         (with a price on size). `without` leaves out "evolution", "heirs" or "forest", to measure
         what that part earns.

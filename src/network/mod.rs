@@ -61,7 +61,7 @@ impl Link {
 impl Kind {
     pub const LINEAR: Self = Self::Neuron(Transfer::Linear);
 
-    const NAMES: [(&str, Self); 8] = [
+    pub const NAMES: [(&str, Self); 8] = [
         ("logistic", Self::Neuron(Transfer::Logistic)),
         ("tanh", Self::Neuron(Transfer::Tanh)),
         ("sine", Self::Neuron(Transfer::Sine)),

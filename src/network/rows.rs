@@ -138,6 +138,14 @@ impl Rows {
         (0..self.n_rows).map(|row| f64::from(self.weight(row))).sum()
     }
 
+    /// Each class's share of the weight.
+    pub fn class_shares(&self) -> Vec<f64> {
+        let (mut shares, total) = (vec![0.0; self.n_classes], self.total_weight());
+        (0..self.n_rows)
+            .for_each(|row| shares[self.label(row)] += f64::from(self.weight(row)) / total);
+        shares
+    }
+
     pub fn heaviest(&self) -> f32 {
         (0..self.n_rows).map(|row| self.weight(row)).fold(0.0, f32::max)
     }

@@ -15,7 +15,6 @@ use crate::design::emorbfn::{self, Emorbfn};
 use crate::design::tiny::{self, Tiny};
 use crate::error::{Error, Result};
 use crate::evolve::de;
-use crate::network::Kind;
 use crate::network::readout::Solver;
 use crate::network::rows;
 use crate::simd::chosen_level;
@@ -169,22 +168,22 @@ impl Search {
     }
 
     #[staticmethod]
-    #[pyo3(signature = (rows, seed, *, population_size, max_parameters, transfer_functions, without=None))]
+    #[pyo3(signature = (rows, seed, *, population_size, max_parameters, transfer_functions, groups=None, without=None))]
     fn tiny(
         rows: &mut Rows,
         seed: u64,
         population_size: Option<i64>,
         max_parameters: Option<i64>,
         transfer_functions: Option<Vec<String>>,
+        groups: Option<Vec<u32>>,
         without: Option<&str>,
     ) -> PyResult<Self> {
-        let kinds = |names: Vec<String>| {
-            names.iter().map(|name| Kind::parse("each of transfer_functions", name)).collect()
-        };
+        let kinds = |names: Vec<String>| names.iter().map(|name| tiny::parse_kind(name)).collect();
         let settings = tiny::Settings {
             population_size: optional_count("population_size", population_size)?,
             max_parameters: optional_count("max_parameters", max_parameters)?,
             kinds: transfer_functions.map(kinds).transpose()?,
+            groups,
             without: without.map(tiny::Part::parse).transpose()?,
         };
         Ok(Self(driver::Search::new(Tiny::new(rows.take()?, seed, settings)?)))

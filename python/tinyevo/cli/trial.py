@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from tinyevo.data.dataset import Dataset
 from tinyevo.data.schema import learn_encoding
 from tinyevo.data.splits import Rows, folds, holdout
-from tinyevo.estimators.base import NetworkClassifier
+from tinyevo.estimators.base import NetworkClassifier, groups_for
 from tinyevo.estimators.labels import number_labels
 from tinyevo.model.model import Model
 
@@ -73,7 +73,8 @@ class Trial:
             held_out["refit"] = True
 
     def _fit(self, estimator: NetworkClassifier, rows: Rows) -> NetworkClassifier:
-        estimator.fit(self._dataset.X.iloc[rows], self._classes[self._labels[rows]])
+        X, y = self._dataset.X.iloc[rows], self._classes[self._labels[rows]]
+        estimator.fit(X, y, **groups_for(estimator, self._dataset.groups, rows))
         if generation := getattr(estimator, "resumed_at_", None):
             self._tell(f"Resumed from the checkpoint at generation {generation}.")
         return estimator

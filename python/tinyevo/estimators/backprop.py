@@ -92,7 +92,7 @@ class BackpropClassifier(NetworkClassifier):
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
     ) -> Self:
         """Train on X. `X_val` and `y_val`, if given, only decide which epoch is kept."""
-        return self._fit(X, y, sample_weight, X_val, y_val)
+        return self._fit(X, y, sample_weight, X_val=X_val, y_val=y_val)
 
     def check_parameters(self) -> None:
         """Raise the ValueError that `fit` would for a bad parameter, without any data."""

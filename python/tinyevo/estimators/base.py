@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import has_fit_parameter
 
 from tinyevo.data.encoding import Raw, RawColumns
 from tinyevo.data.scaling import Scaling
@@ -94,16 +95,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         """The row of the front to use by default."""
         return 0
 
-    def _fit(
-        self, X: Any, y: Any, sample_weight: Any, X_val: Any = None, y_val: Any = None
-    ) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **more: Any) -> Self:
         # A fit that fails must not leave an earlier one to pass for its result.
         for name in ("model_", "classes_", "n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         seed = draw_seed(self.random_state)
-        self._train(
-            prepare(X, y, sample_weight, self.class_weight, self._scaling, X_val, y_val), seed
-        )
+        self._train(prepare(X, y, sample_weight, self.class_weight, self._scaling, **more), seed)
         return self
 
     def _keep(
@@ -175,6 +172,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def groups_for(estimator: Any, groups: NDArray[np.intp] | None, rows: Any) -> dict[str, Any]:
+    """The argument of `fit` that tells these rows' groups, if the estimator has a use for them."""
+    if groups is None or not has_fit_parameter(estimator, "groups"):
+        return {}
+    return {"groups": groups[rows]}
 
 
 def _as_label(value: Any) -> Label:

@@ -103,6 +103,8 @@ def run_key(settings: dict[str, Any], data: TrainingSet) -> str:
     digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     digest.update(data.labels.astype("<u4").tobytes())
     digest.update(data.weights.astype("<f8").tobytes())
+    for column in (data.counts, data.groups):
+        digest.update(b"" if column is None else column.astype("<f8").tobytes())
     step = max(1, _CELLS_A_BLOCK // len(data.encoding.inputs))
     for start in range(0, len(data.labels), step):
         block = data.encoding.encoder.encode(data.raw[start : start + step])

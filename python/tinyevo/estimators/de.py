@@ -86,7 +86,7 @@ class DENetClassifier(SearchClassifier):
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
     ) -> Self:
         """Design a network. Without X_val and y_val, half of each class's rows are validation."""
-        return self._fit(X, y, sample_weight, X_val, y_val)
+        return self._fit(X, y, sample_weight, X_val=X_val, y_val=y_val)
 
     @property
     def fitness_(self) -> float:

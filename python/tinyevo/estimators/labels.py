@@ -83,3 +83,13 @@ def as_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> NDArra
     if not values.any():
         raise ValueError(f"{name} must hold at least one weight that is not zero")
     return values / values.max()
+
+
+def as_counts(weights: Any) -> NDArray[np.float64] | None:
+    """Weights that `as_weights` has passed, if they are whole numbers that differ."""
+    if weights is None:
+        return None
+    values = np.asarray(weights, dtype=np.float64)
+    positive = values[values > 0]
+    is_counted = (values % 1 == 0).all() and positive.min() < positive.max() < 2**53
+    return values if is_counted else None

@@ -1,9 +1,11 @@
 """tinyevo's own search: evolution chooses the structure, and gradients refine the weights."""
 
 from collections.abc import Collection
+from typing import Any, Self
 
 from tinyevo import _core
 from tinyevo.estimators.base import ClassWeight
+from tinyevo.estimators.repeats import one_row_a_case
 from tinyevo.estimators.search import Callback, FrontClassifier
 from tinyevo.estimators.settings import check_count, check_names
 from tinyevo.estimators.training import RandomState, TrainingSet
@@ -34,6 +36,7 @@ class TinyNetClassifier(FrontClassifier):
     """
 
     _method = "tiny"
+    _scaling = "robust"
     _outputs_are_logits = True
     _kept_scores = ("validation_loss", "loss_noise", "priced_loss")
 
@@ -64,14 +67,21 @@ class TinyNetClassifier(FrontClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Design networks. `groups` names each row's patient, machine or the like, if new rows will
+        come from other ones: the search then judges networks on groups that they have not seen.
+        """
+        return self._fit(X, y, sample_weight, groups=groups)
+
     @property
     def is_linear_(self) -> bool:
         return self.network_.is_linear
 
     def _search(self, data: TrainingSet, seed: int, without: str | None = None) -> _core.Search:
         return _core.Search.tiny(
-            data.core_rows(),
+            one_row_a_case(data).core_rows(),
             seed,
+            groups=None if data.groups is None else data.groups.tolist(),
             population_size=check_count("population_size", self.population_size, optional=True),
             max_parameters=check_count("max_parameters", self.max_parameters, optional=True),
             transfer_functions=check_names("transfer_functions", self.transfer_functions),

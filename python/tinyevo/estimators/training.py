@@ -15,7 +15,8 @@ from tinyevo.data.frames import as_table
 from tinyevo.data.messages import TableWarning, listed
 from tinyevo.data.scaling import Scaling
 from tinyevo.data.schema import learn_encoding
-from tinyevo.estimators.labels import as_labels, as_weights, number_labels
+from tinyevo.data.splits import group_codes
+from tinyevo.estimators.labels import as_counts, as_labels, as_weights, number_labels
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -27,6 +28,7 @@ class TrainingSet:
     """Rows ready for a method. `labels` index `classes`, and every weight is positive.
 
     The last `n_validation` rows are those given as X_val. `raw` may be the caller's own array.
+    `counts` are the sample weights, if those could be numbers of rows.
     """
 
     encoding: Encoding
@@ -36,6 +38,8 @@ class TrainingSet:
     weights: NDArray[np.float64]
     n_validation: int
     target: str | None
+    counts: NDArray[np.float64] | None = None
+    groups: NDArray[np.intp] | None = None
 
     @property
     def n_classes(self) -> int:
@@ -50,15 +54,14 @@ class TrainingSet:
             self.encoding.encoder, self.raw, self.labels, self.weights, self.n_classes
         )
 
+    def take(self, rows: NDArray[Any] | slice) -> "TrainingSet":
+        columns = {
+            name: getattr(self, name) for name in ("raw", "labels", "weights", "counts", "groups")
+        }
+        return replace(self, **{name: c[rows] for name, c in columns.items() if c is not None})
+
     def without_validation(self) -> "TrainingSet":
-        rows = slice(len(self.labels) - self.n_validation)
-        return replace(
-            self,
-            raw=self.raw[rows],
-            labels=self.labels[rows],
-            weights=self.weights[rows],
-            n_validation=0,
-        )
+        return replace(self.take(slice(len(self.labels) - self.n_validation)), n_validation=0)
 
 
 def prepare(
@@ -69,6 +72,7 @@ def prepare(
     scaling: Scaling,
     X_val: Any = None,
     y_val: Any = None,
+    groups: Any = None,
 ) -> TrainingSet:
     """Check the arguments of `fit`, and learn the encoding from the rows of X that have weight.
 
@@ -99,11 +103,19 @@ def prepare(
     raw = encoding.raw(X)
     if X_val is not None:
         raw = cast(Raw, np.concatenate([raw, encoding.raw(X_val)]))
-    if not kept.all():
-        raw, labels, weights = raw[kept], labels[kept], weights[kept]
     name = getattr(y, "name", None)
-    target = name if isinstance(name, str) and name else None
-    return TrainingSet(encoding, raw, classes, labels, weights, int(kept[n_rows:].sum()), target)
+    data = TrainingSet(
+        encoding,
+        raw,
+        classes,
+        labels,
+        weights,
+        n_validation=int(kept[n_rows:].sum()),
+        target=name if isinstance(name, str) and name else None,
+        counts=as_counts(sample_weight) if X_val is None else None,
+        groups=None if groups is None else group_codes(groups, n_rows, fewest=2),
+    )
+    return data if kept.all() else data.take(kept)
 
 
 def draw_seed(random_state: RandomState) -> int:

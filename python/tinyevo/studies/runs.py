@@ -21,7 +21,7 @@ from tinyevo import _core
 from tinyevo.data.dataset import Dataset
 from tinyevo.data.schema import learn_encoding
 from tinyevo.data.splits import Rows
-from tinyevo.estimators.base import NetworkClassifier
+from tinyevo.estimators.base import NetworkClassifier, groups_for
 from tinyevo.estimators.search import FrontClassifier, SearchClassifier
 from tinyevo.model.model import Model
 from tinyevo.studies.methods import Method
@@ -118,7 +118,7 @@ def _fit_and_score(run: Run, dataset: Dataset) -> Outcome:
         validation = {"X_val": _rows(X, split.validation), "y_val": y[split.validation]}
         estimator.fit(_rows(X, split.training), y[split.training], **validation)
     else:
-        estimator.fit(_rows(X, seen), y[seen])
+        estimator.fit(_rows(X, seen), y[seen], **groups_for(estimator, dataset.groups, seen))
     seconds = time.perf_counter() - start
 
     fields = {

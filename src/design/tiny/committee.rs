@@ -4,11 +4,12 @@
 //! committee is steadier and more accurate than any of them, and can label as many rows as we like.
 
 use super::beliefs::{Beliefs, lesson};
+use super::forest;
 use super::grow::{self, Links, Units};
 use super::penalty::Penalty;
 use super::recipe::Recipe;
 use super::refine::Trainer;
-use super::{forest, sample};
+use super::sample::Sample;
 use crate::design::team::Team;
 use crate::evolve::random::{Random, Streams};
 use crate::network::gradient::{Backward, Lesson};
@@ -23,8 +24,11 @@ const MOST_PARAMETERS: usize = 12_000;
 const LEAST_SHARE: f32 = 0.02;
 /// A seat gets a model for each twentieth of the vote, up to this many.
 const MOST_COPIES: usize = 5;
-/// Averaging makes beliefs too timid; the best of these powers restores them.
-const POWERS: [f32; 4] = [1.0, 1.1, 1.25, 1.5];
+/// Averaging makes beliefs too timid, and overfitting too bold. The best of these powers mends them.
+const POWERS: [f32; 7] = [0.15, 0.3, 0.5, 1.0, 1.1, 1.25, 1.5];
+/// With no held-out row wrong, the loss's standard error vanishes, though new rows may still go
+/// wrong. So it counts as at least this share of the error of guessing.
+const LEAST_NOISE: f64 = 0.005;
 /// Under a time limit, no trial starts after the first share of it and no copy after the second.
 const TIME_SHARES: [f64; 2] = [0.25, 0.4];
 
@@ -160,16 +164,16 @@ fn shares(seats: &[Seat], beliefs: &[Beliefs], held_out: &Rows) -> Vec<f32> {
     shares.into_iter().map(|share| if share < LEAST_SHARE { 0.0 } else { share }).collect()
 }
 
-/// Trains the committee on `rows` and asks it about `asked`, unless the team is stopped.
+/// Trains the committee on the sample and asks it about `asked`, unless the team is stopped.
 pub fn consult(
-    rows: &Rows,
+    sample: &Sample,
     asked: &Rows,
     with_forest: bool,
     streams: Streams,
     team: &Team,
 ) -> Option<Verdict> {
-    let random = &mut streams.slot(0);
-    let folds = sample::folds(rows, HELD_OUT_ROWS, random).into_iter();
+    let (rows, random) = (&sample.rows, &mut streams.slot(0));
+    let folds = sample.folds(HELD_OUT_ROWS, random).into_iter();
     let folds: Vec<(Lesson, Rows)> =
         folds.map(|(training, held)| (doubting(training, random), held)).collect();
     let (seats, n_folds) = (seats(rows, with_forest), folds.len());
@@ -193,7 +197,12 @@ pub fn consult(
     let shares = shares(&seats[..beliefs.len()], &beliefs, &held_out);
     let blend = Beliefs::blend(beliefs.iter().zip(shares.iter().copied()));
     let losses = POWERS.map(|power| (blend.clone().sharpened(power).loss(&held_out), power));
-    let (loss, power) = losses.into_iter().min_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
+    // A few bad rows are enough to favour a power below 1, so it has to win by more than noise.
+    let cost =
+        |&((loss, error), power): &((f64, f64), f32)| loss + if power < 1.0 { error } else { 0.0 };
+    let ((loss, error), power) = losses.into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+    let guessing_error = 1.0 - rows.class_shares().into_iter().fold(0.0, f64::max);
+    let loss = (loss, error.max(LEAST_NOISE * guessing_error));
 
     // Those that earned a share learn again from all the rows, a seat's first copy before others.
     let mut filled: Vec<usize> = (0..shares.len()).filter(|&seat| shares[seat] > 0.0).collect();

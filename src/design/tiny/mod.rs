@@ -16,6 +16,7 @@ mod recipe;
 mod refine;
 mod sample;
 mod school;
+mod stopgap;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -31,12 +32,12 @@ use crate::network::loss::Loss;
 use crate::network::rows::Rows;
 use crate::network::{Kind, Transfer};
 use crate::simd::{Level, chosen_level};
-use beliefs::Beliefs;
 use breed::{Breeder, Family, PENALTY, Plan};
-use grow::Links;
+use committee::Verdict;
 use ladder::Ladder;
-use recipe::{PASSES, Recipe};
+use recipe::PASSES;
 use refine::{Trainer, blocks_a_pass};
+use sample::Sample;
 use school::{School, Teaching};
 
 const GENERATIONS: u64 = 12;
@@ -47,8 +48,6 @@ const WORK_A_PLACE: usize = 16_000;
 const SAMPLE_ROWS: usize = 50_000;
 /// The loss that a network must save to earn e times the size; less when the user set a budget.
 const SIZE_PRICES: [f64; 2] = [0.011, 0.001];
-/// On a wide table with many classes, the stopgap gets only about this many links.
-const STOPGAP_LINKS: f32 = 4000.0;
 const TOURNAMENT: usize = 5;
 const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Radial,
@@ -62,6 +61,8 @@ pub struct Settings {
     pub population_size: Option<usize>,
     pub max_parameters: Option<usize>,
     pub kinds: Option<Vec<Kind>>,
+    /// A number for each row. Rows that share one are related, and no fold parts them.
+    pub groups: Option<Vec<u32>>,
     pub without: Option<Part>,
 }
 
@@ -80,6 +81,7 @@ pub struct Tiny {
     seed: u64,
     /// The whole table, shuffled, with its own labels.
     table: Lesson,
+    groups: Vec<u32>,
     ladder: Ladder,
     kinds: Vec<Kind>,
     without: Option<Part>,
@@ -98,6 +100,12 @@ struct Member {
     validation_loss: f64,
 }
 
+/// Any kind of unit but the step, which has no slope for gradients to follow.
+pub fn parse_kind(name: &str) -> Result<Kind> {
+    let sloped = Kind::NAMES.into_iter().filter(|named| named.1 != Kind::Neuron(Transfer::Step));
+    choose("each of transfer_functions", name, &sloped.collect::<Vec<_>>())
+}
+
 impl Part {
     pub fn parse(name: &str) -> Result<Self> {
         choose(
@@ -110,7 +118,7 @@ impl Part {
 
 impl Tiny {
     pub fn new(mut rows: Rows, seed: u64, settings: Settings) -> Result<Self> {
-        let Settings { population_size, max_parameters, kinds, without } = settings;
+        let Settings { population_size, max_parameters, kinds, groups, without } = settings;
         let population_size = population_size.unwrap_or(POPULATION_SIZE);
         check_population_size(population_size, 2)?;
         ensure!(max_parameters != Some(0), "max_parameters must be at least 1, not 0");
@@ -119,17 +127,22 @@ impl Tiny {
         // A sine does much with few parameters, but is otherwise not worth its strange habits.
         let sine = ladder.is_tight.then_some(Kind::Neuron(Transfer::Sine));
         let mut kinds = kinds.unwrap_or_else(|| DEFAULT_KINDS.into_iter().chain(sine).collect());
-        ensure!(
-            !kinds.contains(&Kind::Neuron(Transfer::Step)),
-            "transfer_functions cannot hold 'step': it has no slope for gradients to follow"
-        );
         kinds.retain(|&kind| kind != Kind::LINEAR);
 
-        rows.shuffle(&mut Streams::for_setup(seed).slot(2));
+        let groups = groups.unwrap_or_else(|| (0..rows.n_rows() as u32).collect());
+        ensure!(
+            groups.len() == rows.n_rows(),
+            "{} rows have {} groups",
+            rows.n_rows(),
+            groups.len()
+        );
+        let order = rows.shuffle(&mut Streams::for_setup(seed).slot(2));
+        sample::tame(&mut rows);
         Ok(Self {
             seed,
             ladder,
             table: Lesson { loss, ..Lesson::from_labels(rows) },
+            groups: order.iter().map(|&row| groups[row as usize]).collect(),
             kinds,
             without,
             size_price: SIZE_PRICES[usize::from(max_parameters.is_some())],
@@ -141,62 +154,41 @@ impl Tiny {
         })
     }
 
+    fn sample(&self, count: usize, random: &mut Random) -> Sample {
+        Sample::stratified(&self.table.rows, &self.groups, count, random)
+    }
+
     /// The real rows that the search uses, and those that it makes near them.
-    fn real_and_made_rows(&self) -> (Rows, Rows) {
+    fn real_and_made_rows(&self) -> (Sample, Rows) {
         let streams = Streams::for_setup(self.seed);
-        let real = sample::stratified(&self.table.rows, SAMPLE_ROWS, &mut streams.slot(3));
-        let made = school::made_rows(&real, self.ladder.is_tight, streams);
+        let real = self.sample(SAMPLE_ROWS, &mut streams.slot(3));
+        let made = school::made_rows(&real.rows, self.ladder.is_tight, streams);
         (real, made)
+    }
+
+    fn school(&self, real: &Sample, made: &Rows, teaching: Teaching) -> School {
+        School::new(&real.rows, made, teaching, self.table.loss, Streams::for_setup(self.seed))
     }
 
     /// Returns the committee's networks, unless the team was stopped.
     fn open_school(&mut self, team: &Team) -> Option<Vec<Network>> {
         let (real, made) = self.real_and_made_rows();
         let with_forest = self.without != Some(Part::Forest);
-        let verdict = committee::consult(
-            &real,
-            &made,
-            with_forest,
-            Streams::new(self.seed, u64::MAX - 1),
-            team,
-        )?;
-        let teaching = Teaching { beliefs: verdict.beliefs, loss: verdict.loss };
-        self.school = Some(School::new(
-            &real,
-            &made,
-            teaching,
-            self.table.loss,
-            Streams::for_setup(self.seed),
-        ));
-        self.was_hurried = verdict.was_hurried;
-        Some(if self.without == Some(Part::Heirs) { Vec::new() } else { verdict.networks })
+        let streams = Streams::new(self.seed, u64::MAX - 1);
+        let Verdict { beliefs, loss, networks, was_hurried } =
+            committee::consult(&real, &made, with_forest, streams, team)?;
+        self.school = Some(self.school(&real, &made, Teaching { beliefs, loss }));
+        self.was_hurried = was_hurried;
+        Some(if self.without == Some(Part::Heirs) { Vec::new() } else { networks })
     }
 
-    /// A linear model from a moment's work, for a search that is stopped before it has any other.
-    fn stopgap(&self, team: &Team) -> Member {
-        let (team, random) =
-            (&Team::new(team.level, 1), &mut Streams::for_setup(self.seed).slot(4));
-        let few = sample::stratified(&self.table.rows, 2000, random);
-        let (rows, held_out) = sample::folds(&few, 1, random).swap_remove(0);
-        let blank = grow::blank(&rows);
-        let lesson = &Lesson::from_labels(rows);
-        let trainer = &mut Trainer { team, lesson, backward: &mut Backward::default() };
-        let penalty = penalty::Penalty { output: 1.0, ..PENALTY };
-        let recipe = Recipe {
-            links: Some(Links {
-                share: STOPGAP_LINKS / (blank.n_inputs * blank.n_outputs) as f32,
-                ..Links::DIRECT
-            }),
-            limit: self.ladder.top(),
-            passes: 12,
-            ..Recipe::new(penalty)
-        };
-        let grown = recipe.grow(blank, trainer, random);
-        let network = recipe.descend(grown, &self.ladder, trainer, random).swap_remove(0);
-        Member {
-            validation_loss: Beliefs::of(team.level, &network, &held_out).loss(&held_out).0,
-            network,
-        }
+    /// It sits the exam if there is one, so that its loss compares with the others'.
+    fn stopgap(&self, level: Level) -> Member {
+        let random = &mut Streams::for_setup(self.seed).slot(4);
+        let few = self.sample(stopgap::ROWS, random);
+        let (network, loss) = stopgap::fit(level, &few, &self.ladder, random);
+        let examined = self.school.as_ref().map(|school| school.validation_loss(level, &network));
+        Member { network, validation_loss: examined.unwrap_or(loss) }
     }
 
     /// A generation's plans: as many as its work allows, within bounds, the heaviest first.
@@ -313,7 +305,7 @@ impl Method for Tiny {
         let (mut pool, stopped) = (children.concat(), team.is_stopped());
         let n_evaluations = pool.len();
         if generation == 0 && (stopped || pool.is_empty()) {
-            pool.push(self.stopgap(team));
+            pool.push(self.stopgap(team.level));
         } else if stopped {
             return None;
         }
@@ -395,13 +387,7 @@ impl Method for Tiny {
         }
         let (real, made) = self.real_and_made_rows();
         teaching.check(&made)?;
-        self.school = Some(School::new(
-            &real,
-            &made,
-            teaching,
-            self.table.loss,
-            Streams::for_setup(self.seed),
-        ));
+        self.school = Some(self.school(&real, &made, teaching));
         self.population = population;
         Ok(())
     }

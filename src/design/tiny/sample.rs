@@ -1,11 +1,16 @@
 //! Rows drawn from the table: a sample, folds, and new rows near the real ones.
 
+use std::collections::HashMap;
+
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
 use crate::evolve::random::Random;
 use crate::network::rows::Rows;
+
+const WILD_MEAN_SQUARE: f64 = 32.0;
+const TAME_LIMIT: f32 = 6.0;
 
 const PARTS: usize = 5;
 /// A sample keeps at least this many rows of a class, if it has them.
@@ -21,39 +26,72 @@ const MOST_SWAPS: f32 = 0.35;
 /// Beyond this many rows the gaps between them shrink, and so do the moves.
 const SPARSE_ROWS: f32 = 700.0;
 
-/// About `count` rows, with each class's share of the weight kept, and a mean weight near 1.
-pub fn stratified(rows: &Rows, count: usize, random: &mut Random) -> Rows {
-    let share = (count as f64 / rows.n_rows() as f64).min(1.0);
-    let (mut kept, mut factors) = (Vec::new(), Vec::new());
-    for mut class in rows.by_class() {
-        let due = share * class.len() as f64;
-        let taken = (due.ceil() as usize).max(LEAST_OF_A_CLASS).min(class.len());
-        factors.push((due / taken as f64) as f32);
-        kept.extend_from_slice(class.partial_shuffle(random, taken).0);
-    }
-    let mut sample = rows.subset(&kept);
-    for row in 0..sample.n_rows() {
-        sample.scale_weight(row, factors[sample.label(row)]);
-    }
-    sample
+/// Rows, and the group of related rows that each belongs to.
+pub struct Sample {
+    pub rows: Rows,
+    groups: Vec<u32>,
 }
 
-/// Stratified (training, held-out) pairs, each holding out a different fifth: as many as it takes
-/// to hold out `wanted` rows.
-pub fn folds(rows: &Rows, wanted: usize, random: &mut Random) -> Vec<(Rows, Rows)> {
-    let n_parts = PARTS.min(rows.n_rows());
-    if n_parts == 1 {
-        return vec![(rows.clone(), rows.clone())];
+/// Holds wild values within reach of the others, so that no fit bends to a few rows. The encoding
+/// leaves an input far from standardised only where it has passed over such values.
+pub fn tame(rows: &mut Rows) {
+    let mut squares = vec![0.0; rows.n_inputs()];
+    for row in 0..rows.n_rows() {
+        for (input, square) in squares.iter_mut().enumerate() {
+            *square += f64::from(rows.input(row, input)).powi(2);
+        }
     }
-    let mut classes = rows.by_class();
-    classes.iter_mut().for_each(|class| class.shuffle(random));
-    let order = classes.concat();
-    let part = |fold: usize, held: bool| {
-        let places = (0..order.len()).filter(|place| (place % n_parts == fold) == held);
-        rows.subset(&places.map(|place| order[place]).collect::<Vec<_>>())
-    };
-    let n_folds = (wanted * n_parts).div_ceil(rows.n_rows()).min(n_parts);
-    (0..n_folds).map(|fold| (part(fold, false), part(fold, true))).collect()
+    let most = WILD_MEAN_SQUARE * rows.n_rows() as f64;
+    for input in (0..squares.len()).filter(|&input| squares[input] > most) {
+        for row in 0..rows.n_rows() {
+            rows.set_input(row, input, rows.input(row, input).clamp(-TAME_LIMIT, TAME_LIMIT));
+        }
+    }
+}
+
+impl Sample {
+    /// About `count` rows, with each class's share of the weight kept, and a mean weight near 1.
+    pub fn stratified(table: &Rows, groups: &[u32], count: usize, random: &mut Random) -> Self {
+        let share = (count as f64 / table.n_rows() as f64).min(1.0);
+        let (mut kept, mut factors) = (Vec::new(), Vec::new());
+        for mut class in table.by_class() {
+            let due = share * class.len() as f64;
+            let taken = (due.ceil() as usize).max(LEAST_OF_A_CLASS).min(class.len());
+            factors.push((due / taken as f64) as f32);
+            kept.extend_from_slice(class.partial_shuffle(random, taken).0);
+        }
+        let mut rows = table.subset(&kept);
+        for row in 0..rows.n_rows() {
+            rows.scale_weight(row, factors[rows.label(row)]);
+        }
+        Self { rows, groups: kept.iter().map(|&row| groups[row as usize]).collect() }
+    }
+
+    /// Stratified (training, held-out) pairs, each holding out a different fifth of the groups: as
+    /// many as it takes to hold out `wanted` groups.
+    pub fn folds(&self, wanted: usize, random: &mut Random) -> Vec<(Rows, Rows)> {
+        let mut classes = self.rows.by_class();
+        classes.iter_mut().for_each(|class| class.shuffle(random));
+        let order = classes.concat();
+        // The groups are dealt out in the order of their first rows, so class after class.
+        let mut turns = HashMap::new();
+        let mut turn = |&row: &u32| {
+            let next = turns.len();
+            *turns.entry(self.groups[row as usize]).or_insert(next)
+        };
+        let turn_of: Vec<usize> = order.iter().map(&mut turn).collect();
+        let (n_groups, n_parts) = (turns.len(), PARTS.min(turns.len()));
+        if n_parts == 1 {
+            return vec![(self.rows.clone(), self.rows.clone())];
+        }
+        let part = |fold: usize, held: bool| {
+            let places =
+                (0..order.len()).filter(|&place| (turn_of[place] % n_parts == fold) == held);
+            self.rows.subset(&places.map(|place| order[place]).collect::<Vec<_>>())
+        };
+        let n_folds = (wanted * n_parts).div_ceil(n_groups).min(n_parts);
+        (0..n_folds).map(|fold| (part(fold, false), part(fold, true))).collect()
+    }
 }
 
 /// `count` new rows, each moved from a real one towards a neighbour, some barely and some far.

@@ -18,6 +18,8 @@ use crate::simd::Level;
 const EXAM_ROWS: usize = 2048;
 /// The real rows keep at least this share of a lesson's weight.
 const LEAST_REAL_SHARE: f32 = 0.1;
+/// Even a committee that only guesses must rank the networks.
+const LEAST_TRUST: f64 = 0.1;
 
 /// All that a checkpoint needs of the committee. The rows are made again from the seed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +38,8 @@ pub struct School {
     exam: Lesson,
     /// The best that any network could do on the exam.
     least_loss: f64,
+    /// What a shortfall on the exam counts for.
+    trust: f64,
 }
 
 /// The rows for the committee to label: first the exam's, then the lesson's.
@@ -92,7 +96,12 @@ impl School {
         let least_loss =
             (0..EXAM_ROWS).zip(beliefs.rows()).map(least).sum::<f64>() / exam.total_weight();
         let exam = lesson(exam, beliefs.rows(), &mut streams.slot(1));
+        let trust = match loss {
+            Loss::CrossEntropy => trust(real, teaching.loss.0, least_loss),
+            Loss::Root => 1.0,
+        };
         Self {
+            trust,
             lesson: lesson_from(EXAM_ROWS),
             everything: lesson_from(0),
             exam,
@@ -105,7 +114,7 @@ impl School {
     /// on the exam. By cross-entropy, that is the Kullback–Leibler divergence.
     pub fn validation_loss(&self, level: Level, network: &Network) -> f64 {
         let shortfall = self.exam.mean_loss(level, network, self.lesson.loss) - self.least_loss;
-        self.teaching.loss.0 + shortfall.max(0.0)
+        self.teaching.loss.0 + self.trust * shortfall.max(0.0)
     }
 
     /// The network with honest probabilities. The root loss alone leaves its logits too bold.
@@ -113,13 +122,27 @@ impl School {
         if self.lesson.loss == Loss::CrossEntropy {
             return network.clone();
         }
-        let factors = std::iter::successors(Some(1.0_f32), |factor| Some(factor * 0.85)).take(20);
-        let tried = factors.map(|factor| {
-            let scaled = with_outputs_times(network.clone(), factor);
-            (self.exam.mean_loss(level, &scaled, Loss::CrossEntropy), scaled)
-        });
-        tried.min_by(|a, b| a.0.total_cmp(&b.0)).expect("factors were tried").1
+        tempered(level, network, &self.exam).0
     }
+}
+
+/// The committee's gain over guessing on held-out rows, as a share of the gain that it claims on
+/// the exam. The rest it has learned by heart, and a network earns nothing by copying that.
+fn trust(real: &Rows, held_out_loss: f64, exam_loss: f64) -> f64 {
+    let shares = real.class_shares().into_iter().filter(|&share| share > 0.0);
+    let guessing: f64 = shares.map(|share| -share * libm::log(share)).sum();
+    ((guessing - held_out_loss) / (guessing - exam_loss).max(1e-9)).clamp(LEAST_TRUST, 1.0)
+}
+
+/// The network with its logits shrunk as far as that lowers their cross-entropy, and that loss.
+pub fn tempered(level: Level, network: &Network, exam: &Lesson) -> (Network, f64) {
+    let factors = std::iter::successors(Some(1.0_f32), |factor| Some(factor * 0.85)).take(20);
+    let tried = factors.map(|factor| {
+        let scaled = with_outputs_times(network.clone(), factor);
+        let loss = exam.mean_loss(level, &scaled, Loss::CrossEntropy);
+        (scaled, loss)
+    });
+    tried.min_by(|a, b| a.1.total_cmp(&b.1)).expect("factors were tried")
 }
 
 fn with_outputs_times(mut network: Network, factor: f32) -> Network {
