@@ -188,6 +188,16 @@ def test_agreement_below_98_percent_is_refused_and_the_old_file_stays(tmp_path):
     assert path.read_text("utf-8") == before
 
 
+@pytest.mark.parametrize(("value", "fault"), [(1e-6, "coarse"), (1e6, "narrow")])
+def test_a_refusal_names_the_column_at_fault(tmp_path, value, fault):
+    nodes = (Neuron("linear", 0.0, (), ()), Neuron("linear", 0.0, (0, 1), (100.0, 1.0)))
+    network = Network(Encoding((number("fine"), number("x"))), ("a", "b"), nodes)
+    rows = np.array([[-1.0 if fault == "narrow" else 0.0, value]] * 10)
+    with pytest.raises(ValueError, match=f"column 'x' is too {fault}") as refusal:
+        export_network(network, tmp_path / "m.h", integer=True, X=rows)
+    assert "'fine'" not in str(refusal.value)
+
+
 def test_drawn_points_catch_a_network_that_integers_cannot_hold():
     network = Network(PLAIN, ("a", "b"), tuple(Neuron("sine", 0.0, (i,), (1e5,)) for i in (0, 1)))
     assert measure_agreement(network, quantise(network)).fraction < 0.7

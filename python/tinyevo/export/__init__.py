@@ -7,7 +7,12 @@ from typing import Any
 
 from tinyevo.export.c_text import prefix_for
 from tinyevo.export.float_header import adjusted_columns, float_header
-from tinyevo.export.integer.agreement import LEAST_AGREEMENT, Agreement, measure_agreement
+from tinyevo.export.integer.agreement import (
+    LEAST_AGREEMENT,
+    Agreement,
+    blame_formats,
+    measure_agreement,
+)
 from tinyevo.export.integer.header import integer_header
 from tinyevo.export.integer.quantising import quantise
 from tinyevo.model.atomic import AnyPath, write_atomically
@@ -65,10 +70,11 @@ def _as_integer_c(network: Network, prefix: str, X: Any) -> tuple[str, list[str]
     agreement = measure_agreement(network, program, X)
     if agreement.fraction < LEAST_AGREEMENT:
         other_ways = "Give real rows to check on, export" if agreement.drawn else "Export"
+        causes = "".join(f" {cause}" for cause in blame_formats(network, agreement.differing))
         raise ValueError(
             f"The integer export agrees with the float model on only {agreement}, and "
-            f"{LEAST_AGREEMENT:.0%} is needed. Nothing was written. {other_ways} in float, or "
-            "choose another network."
+            f"{LEAST_AGREEMENT:.0%} is needed.{causes} Nothing was written. {other_ways} in float, "
+            "or choose another network."
         )
     lines = [
         f"int {prefix}_predict(const int16_t *x) {_reads(network)}.",

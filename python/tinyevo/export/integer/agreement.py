@@ -1,19 +1,23 @@
 """How often the integer program gives the class that the network gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo.data.encoding import CategoryColumn, Column, NumberColumn
-from tinyevo.export.integer.formats import integer_arguments
+from tinyevo.data.messages import quoted
+from tinyevo.export.integer.formats import LARGEST, MISSING, column_formats, integer_arguments
 from tinyevo.export.integer.program import Program
 from tinyevo.model.network import Network
 
 LEAST_AGREEMENT = 0.98
 _DRAWN_POINTS = 10_000
 _BLOCK = 2048
+_BLAMED_ROWS = 200
+_LEAST_BLAME = 0.25
+_MOST_BLAMED = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Agreement:
     n_agreeing: int
     n_rows: int
     drawn: bool
+    differing: NDArray[Any] = field(compare=False)
+    """The raw values of the first rows on which the two disagree."""
 
     @property
     def fraction(self) -> float:
@@ -40,7 +46,7 @@ def measure_agreement(network: Network, program: Program, X: Any = None) -> Agre
     if n_rows == 0:
         raise ValueError("The table has no rows on which to check the integer export")
     rng = np.random.default_rng(0)
-    n_agreeing = 0
+    n_agreeing, differing = 0, np.empty((0, len(network.encoding.columns)))
     for start in range(0, n_rows, _BLOCK):
         size = min(_BLOCK, n_rows - start)
         if raw is None:
@@ -48,8 +54,28 @@ def measure_agreement(network: Network, program: Program, X: Any = None) -> Agre
         else:
             block = raw[start : start + size]
         expected = network.predictor.classify(block)
-        n_agreeing += int((program.classify(integer_arguments(network, block)) == expected).sum())
-    return Agreement(n_agreeing, n_rows, drawn=raw is None)
+        agrees = program.classify(integer_arguments(network, block)) == expected
+        n_agreeing += int(agrees.sum())
+        if len(differing) < _BLAMED_ROWS:
+            differing = np.vstack([differing, block[~agrees]])
+    return Agreement(n_agreeing, n_rows, raw is None, differing[:_BLAMED_ROWS])
+
+
+def blame_formats(network: Network, differing: NDArray[Any]) -> list[str]:
+    """A sentence on each column whose format alone changes the class of many of these rows."""
+    expected, passed = network.predictor.classify(differing), integer_arguments(network, differing)
+    sentences = []
+    for index, form in column_formats(network).items():
+        rounded, integers = differing.copy(), passed[:, index].tolist()
+        rounded[:, index] = [np.nan if x == MISSING else form.value(x) for x in integers]
+        if np.mean(network.predictor.classify(rounded) != expected) >= _LEAST_BLAME:
+            fault = "narrow" if np.mean(np.abs(integers) == LARGEST) >= _LEAST_BLAME else "coarse"
+            sentences.append(
+                f"The format of column {quoted(network.encoding.columns[index].name)} is too "
+                f"{fault}: 16 bits give it steps of {form.value(1) - form.value(0):.3g}, from "
+                f"{form.value(-LARGEST):.6g} to {form.value(LARGEST):.6g}."
+            )
+    return sentences[:_MOST_BLAMED]
 
 
 def _draw(column: Column, size: int, rng: np.random.Generator) -> NDArray[Any]:
