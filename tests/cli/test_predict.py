@@ -51,7 +51,16 @@ def test_a_new_category_is_mentioned_apart_from_the_result(run, plant, model):
     plant.assign(line="west").to_csv("new.csv", index=False)
     printed = run("predict model.json new.csv")
     assert "'west'" in printed.err
+    assert printed.err.count("\n") == 1
     assert len(read(printed.out)) == len(plant)
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_a_row_of_missing_values_keeps_its_place(run, plant, model, name):
+    new = plant[["heat", "line", "flow"]].drop([0, 5, 6]).reindex(plant.index)
+    (new.to_csv if name.endswith("csv") else new.to_excel)(name, index=False)
+    table = read(run(f"predict model.json {name} --probabilities").out)
+    np.testing.assert_allclose(table.iloc[:, 1:], model.predict_proba(new), rtol=1e-10)
 
 
 def test_labels_stay_text(run):

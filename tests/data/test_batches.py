@@ -87,12 +87,42 @@ def test_rows_of_missing_values_are_kept(trained):
     assert np.isnan(read("a,b\nNA,NA\n1,2\n?,\n\n3,4\n")).all(axis=1).tolist() == [1, 0, 1, 0]
 
 
+@pytest.mark.parametrize("n_blank", [1, 300])
+@pytest.mark.parametrize("blank", [",", " , ", '"",""'])
+def test_blank_rows_keep_their_place_except_at_the_end(trained, any_length, blank, n_blank):
+    read = trained("a,b,y\n1,p,u\n3,q,v\n")
+    blanks, missing = f"{blank}\n" * n_blank, [[np.nan, np.nan]] * n_blank
+    text = f"a,b\n{blanks}1,p\n{blanks}3,q\n{blanks}"
+    np.testing.assert_array_equal(read(text, in_place=True), [*missing, [1, 0], *missing, [3, 1]])
+    assert [note.partition(".")[0] for note in read.batch.notes] == ["Row 2 is blank"]
+    assert read(text).tolist() == [[1, 0], [3, 1]]
+
+
+def test_an_empty_line_is_a_row_only_in_a_table_of_one_column(trained):
+    read = trained("a,y\n1,u\n3,v\n")
+    for text, expected in [
+        ('a\n1\n""\n3\n', [1, np.nan, 3]),
+        ("a\n1\n\n3\n\n\n", [1, np.nan, 3]),
+        ('a\n1\n""\n', [1, np.nan]),
+        ("a,b\n1,2\n\n3,4\n", [1, 3]),
+    ]:
+        np.testing.assert_array_equal(read(text, in_place=True)[:, 0], expected)
+    assert read.batch.notes[0].startswith("Row 3 is an empty line")
+
+
+def test_booleans_of_another_language(trained):
+    read = trained("on,y\ntrue,true\nfalse,false\n")
+    assert read("on;y\nFAUX;VRAI\n", target="y", classes=(False, True)).tolist() == [[0]]
+    assert read.batch.y.tolist() == [True]
+
+
 def test_one_column(trained):
     read = trained("a;y\n1,5;u\n3,5;v\n")
     assert read("a\n1,5\n2,5\n").tolist() == [[1.5], [2.5]]
     assert read("a\n1\n2\n").tolist() == [[1], [2]]
 
 
+@pytest.mark.filterwarnings("ignore:.*mostly none")
 def test_labels_and_notes(trained, any_length):
     read = trained(pump_text())
     rows = "1,2,3,cork,USÉ\n1,2,3,felt,\n1,2,3,cork,new\n" * 20

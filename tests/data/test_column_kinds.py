@@ -196,3 +196,40 @@ def test_short_codes_stay_apart_and_are_told(column):
         assert column(["AA", "Aa", "aa"] * 4).nunique() == 3
     with pytest.warns(TableWarning, match="read 'm' as 'M'"):
         assert column(["M", "F"] * 10 + ["m"]).nunique() == 2
+
+
+@pytest.mark.parametrize("words", ["WAHR FALSCH", "VRAI FAUX", "VERDADERO FALSO", "ИСТИНА ЛОЖЬ"])
+def test_booleans_of_other_languages(column, words):
+    assert column(words.split() * 2).tolist() == [True, False] * 2
+    assert column(words.lower().split() * 2).tolist() == words.lower().split() * 2
+
+
+STAMPS = pd.Series(pd.date_range("2024-01-31 13:05", periods=1200, freq="61s").as_unit("us"))
+
+
+@pytest.mark.parametrize("last", ["", "NA", " ", "31 Jan 2024 13:05", "2024-01-31T15:05+02:00"])
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ"])
+def test_a_long_column_of_timestamps(column, any_length, form, last):
+    values = column([*STAMPS.dt.strftime(form), last])
+    assert values[:-1].tolist() == STAMPS.tolist()
+    assert values.iloc[-1] == STAMPS[0] if len(last) > 2 else pd.isna(values.iloc[-1])
+
+
+@pytest.mark.parametrize("stray", ["2024-02-30", "2024", "today"])
+def test_a_late_stray_among_timestamps(column, any_length, stray):
+    with pytest.raises(ValueError, match=f"Row 1,202, column 'v': '{stray}' is not a date"):
+        column([*STAMPS.astype(str), stray])
+
+
+def test_late_rows_decide_whether_text_names_the_rows(column, any_length):
+    names = [f"part-{i}" for i in range(1100)]
+    with pytest.warns(TableWarning, match="Left out 'v'"):
+        assert column(names + names[:100]) is None
+    assert column(names + names[:200]).tolist() == names + names[:200]
+
+
+def test_codes_far_below_the_last_word_keep_their_zeros(save):
+    # pandas decides a column's type for each chunk of a long file.
+    cells = ["other"] * 1000 + ["01", "02"] * 500_000
+    table = read_table(save("v,w\n" + "".join(f"{cell},1.5\n" for cell in cells)))
+    assert table["v"].tolist() == cells

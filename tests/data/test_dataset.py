@@ -92,7 +92,7 @@ def test_target_and_unlabelled_rows(save):
     assert data.y.tolist() == pumps()["seal"].dropna().tolist()
     assert data.X["flow"].tolist() == pumps()["flow"].drop(9).tolist()
     assert "Left out 1 row without a label; the first is row 11." in data.lines
-    assert any("counts as a class" in line for line in data.lines)
+    assert any(line.startswith("'NA', 'None' count as classes") for line in data.lines)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,12 @@ def test_target_and_unlabelled_rows(save):
         (["01", "1"], ["01", "1"]),
         (["NA", "None"] * 3, ["NA", "None"] * 3),
         (["Yes", "yes ", "Yes", "No"], ["Yes", "Yes", "Yes", "No"]),
+        (["10%", "20%", "NA"] * 2, ["10%", "20%"] * 2),
+        (["0%", "100%"] * 2, ["0%", "100%"] * 2),
+        (["08:30", "17:00"] * 2, ["08:30", "17:00"] * 2),
+        (["1.1", "1.10", "2", ""] * 2, ["1.1", "1.10", "2"] * 2),
+        (["1.0", "2.0"] * 2, [1, 2] * 2),
+        (["WAHR", "FALSCH"], [True, False]),
         (list(range(50)) * 6, list(range(50)) * 6),
     ],
 )
@@ -114,6 +120,7 @@ def test_labels(labelled, labels, expected):
     ("labels", "message"),
     [
         (["1", "2.5", "3"], "looks continuous.*2.5 in row 3"),
+        ([i % 13 / 2 for i in range(200)], "looks continuous"),
         ([i * i % 997 for i in range(60)], "looks continuous"),
         ([20 + i % 40 for i in range(900)] + [97], "looks continuous"),
         (["2024-01-01", "2024-01-02"], "dates"),
@@ -149,3 +156,10 @@ def test_a_kept_identifier_reaches_the_network(save):
 def test_one_column(save):
     with pytest.raises(ValueError, match="no column but the target"):
         load_dataset(save("y\na\nb\na\n"))
+
+
+def test_a_column_that_gives_no_input_is_not_listed_as_one(save):
+    tickets = [f"PC {max(i, 5)}" for i in range(30)]
+    data = load_dataset(save(pumps().assign(ticket=tickets).to_csv(index=False)), "state")
+    assert "Categories: 'seal'" in data.lines
+    assert data.lines[-1].startswith("Left out 'ticket': too few rows share a value")

@@ -4,6 +4,7 @@ import datetime
 import subprocess
 import sys
 import tracemalloc
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -100,7 +101,8 @@ def test_text_is_matched_exactly_however_it_is_stored(form, texts):
     known = ["a", "aaaaa", "aaaéa", "aéaaa", "é"]
     encoding = learn_encoding(pd.DataFrame({"v": known * 2}))
     expected = [NAN if not t else known.index(t) if t in known else -1 for t in texts]
-    np.testing.assert_array_equal(encoding.raw(TEXT_FORMS[form](texts))[:, 0], expected)
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        np.testing.assert_array_equal(encoding.raw(TEXT_FORMS[form](texts))[:, 0], expected)
 
 
 @pytest.mark.parametrize(
@@ -178,6 +180,64 @@ def test_two_categories_need_one_input_and_a_new_one_reads_as_the_usual():
 
 def test_a_tick_or_a_blank_is_an_input():
     assert inputs(pd.DataFrame({"v": ["x", None, ""]}), "unit").ravel().tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("tick", [1, 7.5, True, 0])
+def test_a_number_or_a_blank_is_an_input(tick):
+    X = pd.DataFrame({"v": [tick, None, tick, None], "x": NUMBERS[:4, 0]})
+    sign = 1 if tick else -1
+    assert inputs(X)[:, 0].tolist() == [sign, -sign, sign, -sign]
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+@pytest.mark.parametrize("copies", [2, 10])
+def test_another_spelling_is_matched_if_only_one_fits(form, copies):
+    encoding = learn_encoding(pd.DataFrame({"v": ["01", "Aa", "aa", "auto"] * 2}))
+    X = TEXT_FORMS[form](["1", "AUTO ", "aa", "AA", "?", " ", "new"] * copies)
+    np.testing.assert_array_equal(encoding.raw(X)[:, 0], [0, 3, 2, -1, NAN, NAN, -1] * copies)
+
+
+@pytest.mark.parametrize("n_rows", [3, 60])
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [(["01", "02"], [1, 2]), (["01", "02"], [1.0, 2.0]), (["FALSCH", "WAHR"], [False, True])],
+)
+def test_categories_that_pandas_has_converted(trained, given, n_rows):
+    encoding = learn_encoding(pd.DataFrame({"v": trained}))
+    raw = encoding.raw(pd.DataFrame({"v": given * 30})[:n_rows])
+    assert raw[:, 0].tolist() == ([0, 1] * 30)[:n_rows]
+
+
+@pytest.mark.parametrize("n_rows", [1, 60])
+@pytest.mark.parametrize("scaling", ["standard", "unit"])
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_used_column_that_is_mostly_unknown_is_told(library, scaling, n_rows):
+    encoding = learn_encoding(pd.DataFrame({"v": list("abc") * 2, "w": list("uv") * 3}), scaling)
+    X = library.DataFrame({"v": ["x", "y", "a"] * 20, "w": ["u"] * 60})[:n_rows]
+    with pytest.warns(TableWarning, match="'v' is mostly none of its categories.*'a'"):
+        encoding.raw(X, needed=[0])
+    encoding.raw(X, needed=[1])
+
+
+@pytest.mark.parametrize("scaling", ["standard", "unit"])
+def test_as_many_unknown_values_as_in_training_are_not_told(scaling):
+    X = pd.DataFrame({"v": ["a", "b"] * 9 + [f"rare {i}" for i in range(42)] + [None]})
+    encoding = learn_encoding(X, scaling)
+    assert (encoding.raw(X) == -1).sum() == 42
+    assert encoding.raw(X[20:21]) == -1
+
+
+def test_a_category_that_pandas_read_as_missing_is_told():
+    X = pd.DataFrame({"v": ["None", "felt", "cork"] * 20})
+    with pytest.warns(TableWarning, match="'v' has missing values but not its category 'None'"):
+        learn_encoding(X).raw(X.mask(X == "None"))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize(("text", "kind"), [("20{:02}-01-31", "dates"), ("{},5", "numbers")])
+def test_dates_and_numbers_left_as_text_are_named_as_such(text, kind, copies):
+    with pytest.warns(TableWarning, match=f"'v'.*such as '{text.format(0)}': if these are {kind}"):
+        learn_column([text.format(i) for i in range(60)] * copies)
 
 
 def test_rare_categories_get_no_input():

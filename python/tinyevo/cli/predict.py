@@ -3,6 +3,7 @@
 import csv
 import io
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ import typer
 from tinyevo.cli import options
 from tinyevo.cli.tables import Reading, with_reading_options
 from tinyevo.cli.terminal import say, warn
+from tinyevo.data.messages import TableWarning
 from tinyevo.data.spreadsheets import defused
 
 if TYPE_CHECKING:
@@ -55,7 +57,12 @@ def predict(
     model = load_model(model_file).select(row, max_parameters)
     network = model.network
     batches = read_batches(
-        data, network.encoding, model.notes.get("table"), needed=network.used_columns, **reading
+        data,
+        network.encoding,
+        model.notes.get("table"),
+        needed=network.used_columns,
+        in_place=True,
+        **reading,
     )
     names = [model.target or "prediction"]
     if probabilities:
@@ -77,7 +84,9 @@ def _lines(network: "Network", X: Any, labels: list[str], probabilities: bool) -
 
     if len(X) == 0:
         return []
-    raw = network.encoding.raw(X)
+    # The reader has named any unknown categories.
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        raw = network.encoding.raw(X)
     cells = [labels[index] for index in network.predictor.classify(raw).tolist()]
     if not probabilities:
         return cells

@@ -51,12 +51,14 @@ def read_batches(
     target: str | None = None,
     classes: Sequence[Any] = (),
     needed: Collection[int] | None = None,
+    in_place: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Iterator[Batch]:
     """A file or a built-in set, a few megabytes at a time.
 
     `decisions` are those of the `Dataset` that the model was fitted on. With `needed`, only those
-    of the encoding's columns must be in the file, and only those are read.
+    of the encoding's columns must be in the file, and only those are read. With `in_place`, a row
+    of empty cells above the last row of data is a row of missing values, so that none moves up.
     """
     options, saved = checked(options), _checked_decisions(decisions)
     columns = model_encoding.columns
@@ -74,7 +76,8 @@ def read_batches(
         reader = _Reader(opened, model_encoding, saved, options)
         reader.place(wanted, target)
         matcher, n_rows = Matcher(classes), 0
-        for block in opened.blocks(reader.text_positions(), reader.decimal):
+        blocks = opened.blocks(reader.text_positions(), reader.decimal)
+        for block in reader.in_place(blocks) if in_place else blocks:
             if len(block.rows):
                 n_rows += len(block.rows)
                 yield reader.batch(block, matcher)
@@ -192,6 +195,29 @@ class _Reader:
         text = {*self.positions.values(), self.target} - {*self._number_positions()}
         return {position for position in text if position is not None}
 
+    def in_place(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """The blocks with their blank rows put back, once a later row shows that data goes on."""
+        blank, last = np.arange(0), np.arange(0)
+        for block in blocks:
+            blank = np.append(blank, block.blank)
+            if len(block.rows) == 0:
+                continue
+            inside, blank = np.split(blank, [np.searchsorted(blank, block.rows[-1])])
+            if len(inside):
+                self.notes.setdefault(
+                    "blank",
+                    f"Row {inside[0]:,} is blank. Such rows are predicted with all values missing.",
+                )
+                block = _with_missing_rows(block, inside)
+            rows, last = np.append(last, block.rows), block.rows[-1:]
+            if len(before_gap := rows[:-1][np.diff(rows) > 1]):
+                self.notes.setdefault(
+                    "gap",
+                    f"Row {before_gap[0] + 1:,} is an empty line or a comment. Such lines get no "
+                    "prediction.",
+                )
+            yield block
+
     def batch(self, block: Block, classes: Matcher) -> Batch:
         if self.decimal is None:
             columns = (block.columns[position] for position in self._number_positions())
@@ -249,6 +275,17 @@ class _Reader:
                 unknown.append(match)
             matched.append(match)
         return Values(None, cells.values.array, matched), unknown
+
+
+def _with_missing_rows(block: Block, rows: NDArray[np.int64]) -> Block:
+    at = np.searchsorted(block.rows, rows)
+    columns = [
+        Values(c.kind, np.insert(c.array.astype(np.float64), at, np.nan))
+        if c.distinct is None
+        else Values(c.kind, np.insert(c.array, at, -1), c.distinct)
+        for c in block.columns
+    ]
+    return Block(columns, np.insert(block.rows, at, rows))
 
 
 def _kind(column: Column) -> str:

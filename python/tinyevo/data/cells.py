@@ -18,7 +18,17 @@ MISSING_MARKS = frozenset(
 )
 """Text, in lower case, that stands for a missing value among numbers or dates."""
 
-TRUTH_WORDS = {"true": 1.0, "false": 0.0}
+_TRUTHS = {"true": 1.0, "false": 0.0}
+# As spreadsheets save booleans in other languages. In lower case they are ordinary words.
+_LOCAL_TRUTHS = {
+    word: float(word == pair.partition("/")[0])
+    for pair in (
+        *("WAHR/FALSCH", "VRAI/FAUX", "VERDADERO/FALSO", "VERDADEIRO/FALSO", "VERO/FALSO"),
+        *("WAAR/ONWAAR", "SANT/FALSKT", "SAND/FALSK", "SANN/USANN", "TOSI/EPÄTOSI"),
+        *("PRAWDA/FAŁSZ", "PRAVDA/NEPRAVDA", "IGAZ/HAMIS", "DOĞRU/YANLIŞ", "ИСТИНА/ЛОЖЬ"),
+    )
+    for word in pair.split("/")
+}
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -50,6 +60,11 @@ def kind_of(value: Any) -> Kind | None:
     return "category"
 
 
+def truth_of(text: str) -> float | None:
+    """1 for a word such as true or WAHR, 0 for its opposite, and None for any other text."""
+    return _TRUTHS.get(text.lower(), _LOCAL_TRUTHS.get(text))
+
+
 def as_number(value: Any) -> float:
     """A number, 0 or 1 for a boolean, or seconds for a duration or a time of day."""
     if type(value) in (float, bool) or (type(value) is int and value.bit_length() < 1000):
@@ -64,9 +79,10 @@ def as_number(value: Any) -> float:
     if isinstance(value, time):
         return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6
     if isinstance(value, str):
-        word = value.strip().lower()
-        if word in MISSING_MARKS or word in TRUTH_WORDS:
-            return TRUTH_WORDS.get(word, math.nan)
+        if (word := value.strip()).lower() in MISSING_MARKS:
+            return math.nan
+        if (truth := truth_of(word)) is not None:
+            return truth
     try:
         if kind != "date":
             return float(value)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from tinyevo.data import identifiers, limits
 from tinyevo.data.cells import MISSING_MARKS
 from tinyevo.data.formats import naming, open_data
-from tinyevo.data.kinds import whole_if_possible
+from tinyevo.data.kinds import FEW_LEVELS, whole_if_possible
 from tinyevo.data.messages import counted, listed, quoted
 from tinyevo.data.options import ReadOptions, checked
 from tinyevo.data.reading import Table, decide_table
+from tinyevo.data.schema import left_out_lines, unusable_columns
 from tinyevo.data.spelling import NameFinder
 
 _KIND_TITLES = {
@@ -70,14 +71,18 @@ def load_dataset(
             raise ValueError(
                 " ".join([f"There is no column but the target {quoted(target)}.", *table.notes])
             )
+        if _are_written_levels(table, target):
+            table.columns[target], table.kinds[target] = table.as_written(target), "category"
         frame = table.frame()
         labelled = frame[target].notna().to_numpy()
         if not labelled.all():
             frame = frame[labelled].reset_index(drop=True)
         y = _labels(frame[target], target, table.rows[labelled])
-    X = frame[inputs]
+        X = frame[inputs]
+        unusable = unusable_columns(X)
     groups = None if group is None else _groups(frame[group])
-    lines = _describe(str(source), table, inputs, target, y)
+    lines = _describe(str(source), table, [n for n in inputs if n not in unusable], target, y)
+    lines += left_out_lines(unusable.items())
     if not labelled.all():
         first = table.rows[np.argmin(labelled)]
         unlabelled = counted(len(labelled) - len(y), "row")
@@ -93,6 +98,18 @@ def _default_target(table: Table, group: str | None) -> str:
     if source.target is not None and source.column_names[source.target] in table.columns:
         return source.column_names[source.target]
     return [name for name in table.columns if name != group or len(table.columns) == 1][-1]
+
+
+def _are_written_levels(table: Table, target: str) -> bool:
+    """Whether a few repeated numbers, such as 1.10 or 20%, would lose their spelling as labels."""
+    if table.kinds[target] != "number" or target in table.given:
+        return False
+    counts = pd.Series(table.columns[target]).value_counts()
+    if not 0 < len(counts) <= FEW_LEVELS:
+        return False
+    if counts.min() == 1 and counts.mean() < _FEWEST_ROWS_A_CLASS:
+        return False
+    return bool((counts.index.to_numpy() % 1).any()) or target in table.adorned
 
 
 def _labels(column: pd.Series, target: str, rows: NDArray[np.int64]) -> NDArray[Any]:
@@ -178,7 +195,8 @@ def _describe(name: str, table: Table, inputs: list[str], target: str, y: Any) -
     if asked := [name for name, reason in table.left_out.items() if reason == "as asked"]:
         lines.append(f"Left out {listed(asked)}, as asked.")
     if doubtful := [c for c in classes if isinstance(c, str) and c.lower() in MISSING_MARKS]:
-        lines.append(f"{listed(doubtful)} counts as a class; --missing TEXT makes it no label.")
+        count = "counts as a class" if len(doubtful) == 1 else "count as classes"
+        lines.append(f"{listed(doubtful)} {count}; --missing TEXT leaves such rows out.")
     return lines + table.notes
 
 

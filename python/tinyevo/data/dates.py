@@ -7,7 +7,6 @@ from datetime import date, datetime
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from tinyevo.data.cells import as_seconds
@@ -77,6 +76,8 @@ def _written_date(parts: re.Match[str], style: str) -> datetime:
 
 def iso_seconds(cells: Sequence[Any]) -> NDArray[np.float64]:
     """`parse_date` for many cells at once, where they are like 2024-01-31 12:00. Others are NaN."""
+    import pandas as pd
+
     iso = [c if type(c) is str and c[4:8:3] == "--" and len(c) > 9 else None for c in cells]
     times = pd.to_datetime(
         np.array(iso, dtype=object), format="ISO8601", utc=True, errors="coerce", cache=False

@@ -1,10 +1,11 @@
 """How a table's columns become a network's inputs. Plain data, saved with every model."""
 
 import math
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -22,8 +23,9 @@ from tinyevo.data.frames import (
     known_text,
     plain_numbers,
 )
-from tinyevo.data.messages import listed, quoted
-from tinyevo.data.numerals import could_be_number
+from tinyevo.data.messages import TableWarning, listed, quoted
+from tinyevo.data.numerals import could_be_number, is_missing_number
+from tinyevo.data.spelling import Matcher, tidy
 
 Raw: TypeAlias = NDArray[np.float64] | NDArray[np.float32]
 RawColumns: TypeAlias = list[NDArray[np.float64]]
@@ -31,6 +33,11 @@ RawColumns: TypeAlias = list[NDArray[np.float64]]
 INPUT_LIMIT = 1e6
 """Inputs are held within ± this, so that no row, however far away, overflows a network."""
 
+LEAST_COVERAGE = 0.25
+"""A column gives inputs only if its categories cover this share of the training rows."""
+
+_MISSING_TO_PANDAS = frozenset({"None", "NA", "N/A", "n/a", "null"})
+_matcher = lru_cache(maxsize=256)(Matcher)
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 # Up to here a frame is converted whole: taking out a single column costs more than these rows.
 _FEW_ROWS = 32
@@ -80,10 +87,48 @@ class CategoryColumn:
         name = value or None if type(value) is str else as_category(value)
         if name is None:
             return math.nan
-        return self.categories.index(name) if name in self.categories else -1
+        if name not in self.categories:
+            if (match := _matcher(self.categories).find(name)) is None:
+                return math.nan if is_missing_number(tidy(name)) else -1
+            name = match
+        return self.categories.index(name)
 
     def raw_values(self, values: Values) -> NDArray[np.float64]:
-        return values.map(self.raw_value)
+        codes = values.map(self.raw_value)
+        if values.distinct is None or not {*self.categories, ""}.issuperset(values.distinct):
+            self.warn_if_unknown(codes)
+        self._warn_if_lost(codes)
+        return codes
+
+    def warn_if_unknown(self, codes: NDArray[Any]) -> None:
+        """Warns if most values are unknown, unless training's rare categories can explain it."""
+        n_known, n_unknown = np.count_nonzero(codes >= 0), np.count_nonzero(codes < 0)
+        # An indicator's shift or its fill is its category's share of the training rows. Their sum
+        # is squared because, where many categories are rare, it overstates that in new rows.
+        shares = sum(max(indicator.shift, indicator.fill) for indicator in self.indicators)
+        are_two = len(self.indicators) < len(self.categories)
+        expected = 1 if are_two else max(shares, LEAST_COVERAGE) ** 2
+        if 2 * n_known < expected * (n_known + n_unknown) and (1 - expected) ** n_unknown < 0.01:
+            self._warn(
+                f"is mostly none of its categories in training ({listed(self.categories, 3)}), so "
+                "predictions may be wrong."
+            )
+
+    def _warn_if_lost(self, codes: NDArray[Any]) -> None:
+        """Warns if missing values seem to stand where training had a category such as None."""
+        if not (words := sorted(_MISSING_TO_PANDAS.intersection(self.categories))):
+            return
+        if not (any(indicator.fill > 0 for indicator in self.indicators) and np.isnan(codes).any()):
+            return  # a fill of 0 shows that training had missing values too
+        if not np.isin(codes, [self.categories.index(word) for word in words]).any():
+            self._warn(
+                f"has missing values but not its category {listed(words)}, which pandas.read_csv "
+                "turns into one. tinyevo.read_table keeps it."
+            )
+
+    def _warn(self, problem: str) -> None:
+        # The text depends on the model alone, so that Python shows it once and not on each call.
+        warnings.warn(f"Column {quoted(self.name)} {problem}", TableWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -202,7 +247,7 @@ class Encoding:
                 return array.astype(np.float64)
         if len(array) <= _FEW_ROWS and array.dtype.kind == "O":
             with suppress(ValueError):  # column by column, the error will say which cell it is
-                return self._raw_of_rows(array.tolist())
+                return self._raw_of_rows(array.tolist(), needed)
         if array.dtype.kind in "iuf":
             self._refuse_codes(array)
         return self._raw_of_columns(array, range(len(self.columns)), needed)
@@ -231,7 +276,7 @@ class Encoding:
                 return self._raw_of_array(array)
             if array.dtype.kind == "O":
                 with suppress(ValueError):
-                    return self._raw_of_rows(array.tolist())
+                    return self._raw_of_rows(array.tolist(), needed)
         is_number = plain_numbers(frame)
         if self._numbers_are_raw and is_in_order and all(is_number) and is_cheap_whole(frame):
             return self._raw_of_array(frame.to_numpy())
@@ -260,10 +305,16 @@ class Encoding:
             raise ValueError(f"The table has more than one column named {listed(repeated)}.")
         return positions
 
-    def _raw_of_rows(self, rows: list[list[Any]]) -> Raw:
+    def _raw_of_rows(self, rows: list[list[Any]], needed: Collection[int] | None) -> Raw:
         converters = self._converters
         values = [f(value) for row in rows for f, value in zip(converters, row, strict=True)]
-        return np.array(values, dtype=np.float64).reshape(len(rows), len(converters))
+        raw = np.array(values, dtype=np.float64).reshape(len(rows), len(converters))
+        if not self._numbers_are_raw and -1 in values:
+            for index in set(np.nonzero(raw == -1)[1].tolist()):
+                column = self.columns[index]
+                if isinstance(column, CategoryColumn) and (needed is None or index in needed):
+                    column.warn_if_unknown(raw[:, index])
+        return raw
 
     def _raw_of_columns(
         self,

@@ -18,7 +18,6 @@ from tinyevo.data.cells import Kind, as_number, kind_of
 
 _CELLS_CHEAP_TO_COPY = 250_000
 _FEW_VALUES = 32
-_OTHER_TEXT = object()
 
 
 @dataclass(frozen=True)
@@ -148,11 +147,11 @@ def column_values(table: Any, position: int) -> Values:
         return _from_polars(table.to_series(position))
     names = table.columns  # A lookup by name takes a third of the time of `iloc`.
     is_by_name = names.is_unique and type(name := names[position]) is str
-    return _from_pandas(table[name] if is_by_name else table.iloc[:, position])
+    return series_values(table[name] if is_by_name else table.iloc[:, position])
 
 
 def known_text(table: Any, names: Mapping[int, Sequence[str]]) -> dict[int, Values]:
-    """A polars frame's text columns, by position, with one stand-in for all text not in `names`.
+    """Those of a polars frame's text columns, by position, that hold nothing but their `names`.
 
     Done together, and with the names known, they take a fraction of the time of `column_values`.
     """
@@ -163,17 +162,13 @@ def known_text(table: Any, names: Mapping[int, Sequence[str]]) -> dict[int, Valu
     dtypes = table.dtypes
     known = {i: list(dict.fromkeys([*names[i], ""])) for i in names if dtypes[i] == pl.String}
     codes = table.select(
-        pl.nth(i)
-        .fill_null("")
-        .cast(pl.Enum(texts), strict=False)
-        .to_physical()
-        .cast(pl.Int32)
-        .fill_null(len(texts))
+        pl.nth(i).fill_null("").cast(pl.Enum(texts), strict=False).to_physical()
         for i, texts in known.items()
     )
     return {
-        i: Values(None, series.to_numpy(), [*texts, _OTHER_TEXT])
+        i: Values(None, series.to_numpy(), texts)
         for (i, texts), series in zip(known.items(), codes, strict=True)
+        if not series.null_count()
     }
 
 
@@ -212,7 +207,8 @@ def values_of_objects(cells: list[Any] | NDArray[np.object_]) -> Values:
         return values_of_objects([str(v) if kind_of(v) == "category" else v for v in cells])
 
 
-def _from_pandas(series: Any) -> Values:
+def series_values(series: Any) -> Values:
+    """A pandas series."""
     import pandas as pd
 
     dtype = series.dtype

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo.data import dates, limits, numerals
-from tinyevo.data.cells import TRUTH_WORDS, Kind, kind_of
+from tinyevo.data.cells import Kind, kind_of, truth_of
 from tinyevo.data.parsing import FileColumn
 
 # Up to so many distinct values can be levels or grades. More are measurements, or codes.
-_FEW = 12
+FEW_LEVELS = 12
 _SAMPLE = 200
 _POSTCODE_LENGTH = 5
 _WITH_UNIT = re.compile(
@@ -30,11 +30,18 @@ def decide_kind(column: FileColumn) -> Kind:
     sample = list(islice(known, _SAMPLE))
     if not sample:
         return "category" if cells else "number"
-    if all(str(cell).lower() in TRUTH_WORDS for cell in sample):
+    if all(truth_of(str(cell)) is not None for cell in sample):
         return "boolean"
     if 2 * sum(map(dates.could_be_date, sample)) > len(sample):
         return "date"
     return "category" if _are_categories(cells, column.values.counts()) else "number"
+
+
+def are_plainly_words(first_cells: Sequence[str]) -> bool:
+    """Whether a column that starts so is "category", whatever its later rows hold."""
+    known = {cell for cell in first_cells if not numerals.is_missing_number(cell)}
+    others = (numerals.could_be_number, dates.could_be_date, _WITH_UNIT.fullmatch)
+    return len(known) > _SAMPLE and not any(fits(cell) for fits in others for cell in known)
 
 
 def _are_categories(cells: Sequence[Any], counts: NDArray[np.intp]) -> bool:
@@ -48,12 +55,12 @@ def _are_categories(cells: Sequence[Any], counts: NDArray[np.intp]) -> bool:
         elif not numerals.is_missing_number(cell):
             words, word_rows = words + 1, word_rows + count
             with_units += _WITH_UNIT.fullmatch(str(cell)) is not None
-            are_many = words > _SAMPLE or (words > _FEW and 10 * word_rows >= all_rows)
+            are_many = words > _SAMPLE or (words > FEW_LEVELS and 10 * word_rows >= all_rows)
             if are_many and 2 * with_units < words and 10 * words > len(numbers):
                 return True  # names or codes, some of which may be all digits
     if not words:
         return _are_codes(numbers)
-    if len(numbers) > _FEW or (with_units > _FEW and 2 * with_units >= words):
+    if len(numbers) > FEW_LEVELS or (with_units > FEW_LEVELS and 2 * with_units >= words):
         return False
     if word_rows > number_rows:
         return True

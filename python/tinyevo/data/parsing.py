@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tinyevo.data import dates, numerals
-from tinyevo.data.cells import TRUTH_WORDS, as_category, as_number, kind_of
+from tinyevo.data.cells import as_category, as_number, kind_of, truth_of
 from tinyevo.data.frames import Values
 from tinyevo.data.messages import quoted
 
-_YES_AND_NO = TRUTH_WORDS | {"yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0}
+_YES_AND_NO = {"yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0}
 _CURRENCIES = "$€£¥₹"
 
 
@@ -59,7 +59,7 @@ class FileColumn:
                 ],
                 dtype=bool,
             )
-        codes = np.full(len(cells) + 1, -1, dtype=np.int32)
+        codes = np.full(len(cells) + 1, -1, dtype=np.min_scalar_type(-1 - len(cells)))
         codes[occurs] = np.append(np.where(is_known, np.cumsum(is_known) - 1, -1), -1)[numbering]
         known = Values(values.kind, codes.take(values.array), distinct[is_known].tolist())
         return FileColumn(name, known, rows)
@@ -126,9 +126,9 @@ class FileColumn:
                 return math.nan
             if cell in (0, 1):
                 return float(cell)
-            if str(cell).lower() not in _YES_AND_NO:
+            if (value := _YES_AND_NO.get(str(cell).lower(), truth_of(str(cell)))) is None:
                 raise ValueError(f"{quoted(cell)} is neither true nor false")
-            return _YES_AND_NO[cell.lower()]
+            return value
 
         return self.factorized()._converted(truth)
 

@@ -1,5 +1,6 @@
 """Reading a table from a file, and deciding what each of its columns is."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -14,15 +15,21 @@ from numpy.typing import NDArray
 
 from tinyevo.data import identifiers
 from tinyevo.data.cells import Kind, as_category
+from tinyevo.data.dates import iso_seconds
 from tinyevo.data.formats import naming, open_source
 from tinyevo.data.formats.source import Source
+from tinyevo.data.formats.texts import Texts
+from tinyevo.data.frames import Values
 from tinyevo.data.gathering import gather
-from tinyevo.data.kinds import decide_kind, whole_if_possible
+from tinyevo.data.kinds import are_plainly_words, decide_kind, whole_if_possible
 from tinyevo.data.messages import TableWarning, listed, quoted
 from tinyevo.data.options import ReadOptions, checked
 from tinyevo.data.parsing import FileColumn
 from tinyevo.data.spelling import NameFinder, respellings
 
+_ADORNMENT = re.compile(r"[%:$€£¥₹]\s*[-\d]|\d\s*[%$€£¥₹]")
+_SAMPLE = 300
+_OWN_TEXT = "nearly every row has its own text (--keep keeps it)"
 _STRAY_ADVICE = (
     ". Correct the cell, or give --missing TEXT, --kind COLUMN=category or --drop COLUMN"
 )
@@ -65,11 +72,21 @@ class Table:
     columns: dict[str, Any] = field(default_factory=dict)
     kinds: dict[str, Kind] = field(default_factory=dict)
     date_styles: dict[str, str] = field(default_factory=dict)
+    adorned: set[str] = field(default_factory=set)
+    """Columns of numbers that are written with a unit, such as 20%, $5 or 08:30."""
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns, copy=False)
+
+    def as_written(self, name: str) -> pd.Categorical:
+        """A column of numbers in the file's own spelling, for which the file is read again."""
+        position = self.source.column_names.index(name)
+        values = gather(self.source, self.decimal, [position]).columns[position].factorized()
+        known = np.where(np.isnan(self.columns[name]), -1, values.array)
+        column = FileColumn.of(name, Values(None, known, values.distinct), self.rows, (), ".")
+        return _read_text(column, self.notes, is_exact=False)
 
 
 def decide_table(source: Source, options: ReadOptions, spared: Sequence[str] = ()) -> Table:
@@ -97,13 +114,18 @@ def decide_table(source: Source, options: ReadOptions, spared: Sequence[str] = (
         if position in source.unused and position not in kept:
             _leave_out(table, name, "the file declares it no input, or it holds lists")
             continue
-        column = FileColumn.of(name, values, gathered.rows, missing, decimal)
         is_needed = position in kept or position in given or position == source.target
+        if not (missing or options.get("date_format") or position in kinds):
+            if not is_needed and _plainly_names_rows(values):
+                _leave_out(table, name, _OWN_TEXT)
+                continue
+            values = _plain_dates(values) or values
+        column = FileColumn.of(name, values, gathered.rows, missing, decimal)
         if not is_needed and not source.names[position] and _is_empty(column):
             continue
         kind = kinds.get(position) or decide_kind(column)
         if not is_needed and position not in kinds and kind == "category" and _names_rows(column):
-            _leave_out(table, name, "nearly every row has its own text (--keep keeps it)")
+            _leave_out(table, name, _OWN_TEXT)
             continue
         cells = _read_column(table, column, kind, options, is_exact=position in kinds)
         if kind == "number" and _numbers_rows(source.names[position], cells, not table.kinds):
@@ -156,6 +178,24 @@ def _names_rows(column: FileColumn) -> bool:
     return identifiers.nearly_all_differ(len(column.cells), len(column.rows))
 
 
+def _whole_texts(values: Values) -> Texts | None:
+    """A long column's varied text, on which the next two functions save going cell by cell."""
+    texts = values.distinct
+    return texts if isinstance(texts, Texts) and len(values.array) == len(texts) > _SAMPLE else None
+
+
+def _plainly_names_rows(values: Values) -> bool:
+    if (texts := _whole_texts(values)) is None or not are_plainly_words(texts[:_SAMPLE]):
+        return False
+    return identifiers.nearly_all_differ(texts.count_distinct(), len(texts))
+
+
+def _plain_dates(values: Values) -> Values | None:
+    if (texts := _whole_texts(values)) is None or np.isnan(iso_seconds(texts[:_SAMPLE])).all():
+        return None
+    return None if (seconds := texts.iso_seconds()) is None else Values("date", seconds)
+
+
 def _numbers_rows(name: str, numbers: NDArray[Any], is_first: bool) -> bool:
     if not name and not is_first:
         name = "x"  # only a first column without a name is an index
@@ -171,6 +211,8 @@ def _read_column(
         case "number":
             if table.decimal is None:
                 column.check_unambiguous(table.source.separator)
+            if any(isinstance(c, str) and _ADORNMENT.search(c) for c in column.cells[:_SAMPLE]):
+                table.adorned.add(column.name)
             return whole_if_possible(column.numbers(table.decimal or ".", _STRAY_ADVICE))
         case "boolean":
             truths = column.booleans()

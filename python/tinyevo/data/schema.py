@@ -3,6 +3,8 @@
 import math
 import warnings
 from collections import Counter
+from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -10,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from tinyevo.data import limits
 from tinyevo.data.cells import as_category, as_number, as_seconds, kind_of
+from tinyevo.data.dates import could_be_date
 from tinyevo.data.encoding import (
+    LEAST_COVERAGE,
     CategoryColumn,
     Column,
     Encoding,
@@ -21,6 +25,7 @@ from tinyevo.data.encoding import (
 from tinyevo.data.frames import Values, as_table, column_names, column_values
 from tinyevo.data.identifiers import is_named_identifier
 from tinyevo.data.messages import TableWarning, listed, quoted
+from tinyevo.data.numerals import could_be_number, is_missing_number
 from tinyevo.data.scaling import Scaling, shift_and_scale
 
 SMALLEST_SCALE = 1e-300
@@ -28,6 +33,7 @@ _CONSTANT = "it has one value throughout"
 _EMPTY = "it has no values"
 # Text with more distinct numbers than this is a measurement that was stored as text.
 _MOST_NUMBERED_CATEGORIES = 20
+_SAMPLE = 50
 
 
 def learn_encoding(
@@ -42,6 +48,19 @@ def learn_encoding(
     if scaling not in get_args(Scaling):
         raise ValueError(f"scaling must be 'standard', 'robust' or 'unit', not {scaling!r}.")
     table = as_table(X)
+    encoding = Encoding(_learn_columns(table, scaling, rows), not isinstance(table, np.ndarray))
+    _check_inputs(encoding)
+    return encoding
+
+
+def unusable_columns(frame: Any) -> dict[str, str]:
+    """The columns that would give no input, each with the reason."""
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        columns = _learn_columns(frame, "unit", None)
+    return {column.name: column.reason for column in columns if isinstance(column, IgnoredColumn)}
+
+
+def _learn_columns(table: Any, scaling: Scaling, rows: ArrayLike | None) -> tuple[Column, ...]:
     chosen = None if rows is None else np.arange(len(table))[np.asarray(rows)]
     _check_shape(len(table if chosen is None else chosen), table.shape[1])
     named = not isinstance(table, np.ndarray)
@@ -52,9 +71,7 @@ def learn_encoding(
             columns.append(_learn(name, column_values(table, position).take(chosen), scaling))
         except ValueError as error:
             raise type(error)(f"Column {quoted(name)}: {error}.") from None
-    encoding = Encoding(tuple(_without_constants(columns)), named)
-    _check_inputs(encoding)
-    return encoding
+    return tuple(_without_constants(columns))
 
 
 def _check_shape(n_rows: int, n_columns: int) -> None:
@@ -67,12 +84,20 @@ def _check_shape(n_rows: int, n_columns: int) -> None:
     limits.check_shape(n_rows, n_columns)
 
 
-def _check_inputs(encoding: Encoding) -> None:
+def left_out_lines(reasons: Iterable[tuple[str, str]]) -> list[str]:
+    """A line for each reason, from pairs of a column's name and why it is left out."""
     by_reason: dict[str, list[str]] = {}
-    for column in encoding.columns:
-        if isinstance(column, IgnoredColumn):
-            by_reason.setdefault(column.reason, []).append(column.name)
-    left_out = [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items()]
+    for name, reason in reasons:
+        by_reason.setdefault(reason, []).append(name)
+    return [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items()]
+
+
+def _check_inputs(encoding: Encoding) -> None:
+    left_out = left_out_lines(
+        (column.name, column.reason)
+        for column in encoding.columns
+        if isinstance(column, IgnoredColumn)
+    )
     if not encoding.inputs:
         raise ValueError(" ".join(["No column can be an input.", *left_out]))
     if len(encoding.inputs) > limits.MAX_INPUTS:
@@ -145,12 +170,26 @@ def _learn_number(
     if len(known) == 0:
         return IgnoredColumn(name, _EMPTY)
     low, high = float(known.min()), float(known.max())
-    if low == high:
+    if low < high:
+        middle = (len(known) - 1) // 2
+        fill = float(np.partition(known, middle)[middle])
+    elif len(known) < len(values):  # a tick or a blank: the fill has to differ from the tick
+        fill = float(low == 0)
+        known = np.where(np.isnan(values), fill, low)
+        low, high = sorted((low, fill))
+    else:
         return NumberColumn(name, low, 1.0, low, low, high, kind)
-    middle = (len(known) - 1) // 2
-    median = float(np.partition(known, middle)[middle])
-    shift, scale = shift_and_scale(known, median, scaling)
-    return NumberColumn(name, shift, max(scale, SMALLEST_SCALE), median, low, high, kind)
+    shift, scale = shift_and_scale(known, fill, scaling)
+    return NumberColumn(name, shift, max(scale, SMALLEST_SCALE), fill, low, high, kind)
+
+
+def _cause(texts: list[str]) -> str:
+    """A remark on text of many values that is really dates or numbers, else nothing."""
+    sample = list(filterfalse(is_missing_number, texts[:: 1 + len(texts) // _SAMPLE]))
+    for noun, fits in (("dates", could_be_date), ("numbers", could_be_number)):
+        if sample and all(map(fits, sample)):
+            return f". It holds text such as {quoted(sample[0])}: if these are {noun}, convert them"
+    return ""
 
 
 def _learn_category(name: str, rows_of: Counter[str], n_rows: int, scaling: Scaling) -> Column:
@@ -164,14 +203,15 @@ def _learn_category(name: str, rows_of: Counter[str], n_rows: int, scaling: Scal
     else:
         repeated = [category for category in by_frequency if rows_of[category] > 1]
         kept = indicated = repeated[: limits.MAX_INDICATORS]
-        if sum(rows_of[category] for category in kept) < n_known / 4:
-            return IgnoredColumn(name, "too few rows share a value, as in names or free text")
+        if sum(rows_of[category] for category in kept) < LEAST_COVERAGE * n_known:
+            cause = _cause(by_frequency) or ", as in names or free text"
+            return IgnoredColumn(name, f"too few rows share a value{cause}")
         if len(repeated) > len(kept):
             warnings.warn(
                 f"Column {quoted(name)} has {len(rows_of):,} categories. The {len(kept)} most "
-                "frequent get an input each, and the others count as one.",
+                f"frequent get an input each, and the others count as one{_cause(by_frequency)}.",
                 TableWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
     categories = tuple(sorted(kept))
     # With all indicators at 0, "missing" is a category of its own that a network can learn.

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tinyevo.data.cells import as_category
+from tinyevo.data.cells import as_category, truth_of
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.numerals import parse_number
 
@@ -86,19 +86,23 @@ class Matcher:
 
     def __init__(self, known: Iterable[Any]) -> None:
         self._exact = {as_category(value): value for value in known}
-        self._near: dict[str | float, list[Any]] = {}
+        self._near: dict[object, list[Any]] = {}
         for text, value in self._exact.items():
-            self._near.setdefault(self._key(text or "", "."), []).append(value)
+            for key in self._keys(text or "", "."):
+                self._near.setdefault(key, []).append(value)
 
     def find(self, cell: Any, decimal: str = ".") -> Any:
         text = as_category(cell) or ""
         if text in self._exact:
             return self._exact[text]
-        near = self._near.get(self._key(text, decimal), [])
+        near = next((self._near[k] for k in self._keys(text, decimal) if k in self._near), [])
         return near[0] if len(near) == 1 else None
 
     @staticmethod
-    def _key(text: str, decimal: str) -> str | float:
+    def _keys(text: str, decimal: str) -> Iterator[object]:
+        text = tidy(text)
         # A spreadsheet saves the code 01 as 1, and pandas saves 1 as 1.0. Long codes would round.
         number = parse_number(text, decimal) if len(text) <= 15 else None
-        return loose(text) if number is None else number
+        yield loose(text) if number is None else number
+        if (truth := truth_of(text)) is not None:
+            yield "boolean", truth

@@ -21,12 +21,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_string_dtype
 
 from tinyevo.data import limits
 from tinyevo.data.formats import layout
-from tinyevo.data.formats.source import Block, tidied
+from tinyevo.data.formats.source import Block
 from tinyevo.data.formats.text import TextFile, count_byte
-from tinyevo.data.frames import Values
+from tinyevo.data.formats.texts import Texts
+from tinyevo.data.frames import Values, series_values
 from tinyevo.data.messages import counted, quoted
 from tinyevo.data.numerals import is_missing_number
 from tinyevo.data.spelling import tidy, tidy_all
@@ -35,11 +37,14 @@ BLOCK_BYTES = 1 << 22
 
 BYTES_PER_COLUMN = 1 << 12
 SCAN_BYTES = 1 << 19  # stays in the cache
-_MOST_THREADS = 4
+_N_THREADS = min(os.cpu_count() or 1, 4)
 FOOTER_BYTES = 1 << 12
 _FOOTER_LINES = 60
 _NO_MARK = "\x02"
-_WORD = re.compile(r"(?!inf|nan|true|false)[^\W\d]", re.IGNORECASE)
+# What a line can be: a row with data, a row of empty cells, or an empty line or a comment.
+_DATA, _BLANK, _NO_ROW = range(3)
+_SAMPLE = 100
+_TYPED = re.compile(r"[-+]?(?:[\d.,]*(?:e[-+]?\d+)?|inf|infinity|nan)|true|false", re.IGNORECASE)
 
 
 def records_of(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -73,14 +78,15 @@ class Records:
         row = self.start + 1
         texts = self._whole_records(max(BLOCK_BYTES, self.width * BYTES_PER_COLUMN))
         for lines, columns in _in_threads(split, self._without_footer(texts)):
-            is_data = self._data_rows(lines, columns[-1], row) if columns else None
-            if is_data is None:
-                lines, is_data = self._checked(lines.decode(), row)
+            roles = self._roles(lines, columns[-1], row) if columns else None
+            if roles is None:
+                lines, roles = self._checked(lines.decode(), row)
                 columns = split(lines)
-            if not is_data.all():
-                columns = [column.take(is_data) for column in columns]
-            yield Block(columns, row + np.flatnonzero(is_data))
-            row += len(is_data)
+            data, blank = np.flatnonzero(roles == _DATA), np.flatnonzero(roles == _BLANK)
+            if len(data) < len(roles):
+                columns = [column.take(data) for column in columns]
+            yield Block(columns, row + data, row + blank)
+            row += len(roles)
 
     def _at_once(self, as_text: Collection[int], decimal: str | None) -> Block | None:
         """A long file whose every line is a full row, read as pandas reads fastest: by its path."""
@@ -93,16 +99,22 @@ class Records:
             if not (is_even and self.file.is_verbatim):
                 return None
             # Skipping spaces slows pandas down, and only a quote after them depends on it.
-            is_padded |= (n_rows == 0 or b'"' in lines) and f"{self.separator} ".encode() in lines
+            is_padded |= b'"' in lines or (n_rows == 0 and f"{self.separator} ".encode() in lines)
             n_rows += n_lines
             limits.check_shape(n_rows, self.width)
         if n_rows == 0 or len(b"".join(self._without_footer(iter([lines])))) < len(lines) - 1:
             return None
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        with (
+            warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
+            ThreadPoolExecutor(_N_THREADS) as pool,
+        ):
             columns = self._read_csv(
                 self.file.path.absolute(),
                 as_text,
                 decimal,
+                pool.map,
+                # pandas is quickest at text that it is not told of, but it must not read 01 as 1.
+                dtype={i: object for i in as_text if not self._is_wordy(i)},
                 skiprows=self.start,
                 skipinitialspace=is_padded,
             )
@@ -122,6 +134,8 @@ class Records:
                 lines, n_lines = rewritten, n_lines + count_byte(lines, "\n")
             if self.separator == " ":
                 lines = squeezed(lines.decode(), " ").encode()
+            if self.width == 1:  # pandas and R write "" to tell a missing value from a blank row
+                lines = re.sub(rb'(?m)^""$', b"<NA>", lines)
             lines, rest = rest + lines, b""
             if _has_odd_quotes(lines):
                 text = lines.decode()
@@ -178,9 +192,8 @@ class Records:
 
     def _split(self, lines: bytes, as_text: Collection[int], decimal: str | None) -> list[Values]:
         """The columns, or none if a row is too long or a quote is open."""
-        # pandas takes the width from the first row, and checks only the later ones.
-        is_word = (i in as_text and self._text_types[i] == "category" for i in range(self.width))
-        ruler = self.separator.join("w" if word else "0" for word in is_word) + "\n"
+        # pandas takes the width from the first row, and a word there makes a column text.
+        ruler = self.separator.join("w" if i in as_text else "0" for i in range(self.width)) + "\n"
         text = io.BytesIO(ruler.encode() + lines)
         columns = self._read_csv(
             text, as_text, decimal, skipinitialspace=True, skip_blank_lines=False, low_memory=False
@@ -188,7 +201,12 @@ class Records:
         return [column.take(slice(1, None)) for column in columns]
 
     def _read_csv(
-        self, source: Any, as_text: Collection[int], decimal: str | None, **how: Any
+        self,
+        source: Any,
+        as_text: Collection[int],
+        decimal: str | None,
+        each: Any = map,
+        **how: Any,
     ) -> list[Values]:
         if decimal is None:  # between semicolons 1.234 is in doubt, so only integers are plain
             decimal = _NO_MARK if self.separator == ";" else "."
@@ -199,7 +217,6 @@ class Records:
                 sep=self.separator,
                 decimal=decimal if decimal != self.separator else _NO_MARK,
                 header=None,
-                dtype={i: self._text_types[i] for i in as_text},
                 na_values=missing,
                 keep_default_na=False,
                 compression=None,
@@ -207,10 +224,11 @@ class Records:
             )
         except (pd.errors.ParserError, pd.errors.EmptyDataError):
             return []
-        return [
-            _values(series, i in as_text and self._text_types[i] is object)
-            for i, series in frame.items()
-        ]
+        columns = [series for _, series in frame.items()]
+        if not all(is_string_dtype(columns[i]) for i in as_text if i < len(columns)):
+            return []
+        are_varied = [i in as_text and i in self._varied for i in range(len(columns))]
+        return list(each(_values, columns, are_varied))
 
     @cached_property
     def _missing(self) -> list[str]:
@@ -224,50 +242,47 @@ class Records:
         ]
 
     @cached_property
-    def _text_types(self) -> list[Any]:
-        """For each column, the quickest type in which pandas keeps the file's spelling.
+    def _varied(self) -> set[int]:
+        return {i for i, cells in enumerate(self.head) if 2 * len(set(cells)) >= len(cells)}
 
-        Categories are quickest, but unless one of them is a word, pandas reads 01 as 1.
-        """
-        types: list[Any] = [object] * self.width
-        for position, cells in enumerate(self.head):
-            if 2 * len(distinct := set(cells)) < len(cells):
-                types[position] = "category" if any(map(_WORD.match, distinct)) else str
-        return types
+    def _is_wordy(self, position: int) -> bool:
+        """Whether the column starts with cells that pandas would take for text by itself."""
+        cells = self.head[position][:_SAMPLE] if self.head else ()
+        return 2 * sum(not _TYPED.fullmatch(cell) for cell in cells) > len(cells)
 
-    def _data_rows(self, data: bytes, last: Values, first_row: int) -> NDArray[np.bool_] | None:
-        """Which rows hold data, or None if they are not one a line.
+    def _roles(self, data: bytes, last: Values, first_row: int) -> NDArray[np.intp] | None:
+        """Each row's role, or None if the rows are not one a line.
 
         Only a row whose last cell is empty can be blank or short.
         """
         if len(last.array) != count_byte(data, "\n"):
             return None
         suspects = _empty_rows(last)
-        is_data = np.ones(len(last.array), dtype=bool)
+        roles = np.full(len(last.array), _DATA)
         if len(suspects) == 0:
-            return is_data
+            return roles
         ends = np.append(-1, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         spans = zip(ends[suspects].tolist(), ends[suspects + 1].tolist(), strict=True)
         lines = (data[start + 1 : end].decode() for start, end in spans)
         rows = (first_row + suspects).tolist()
-        is_data[suspects] = [
-            self._is_data(cells, row)
+        roles[suspects] = [
+            self._role(cells, row)
             for cells, row in zip(self._records(lines, first_row), rows, strict=True)
         ]
-        return is_data
+        return roles
 
-    def _checked(self, lines: str, first_row: int) -> tuple[bytes, NDArray[np.bool_]]:
-        """The block written anew with every row at full width, and which rows hold data."""
-        output, is_data = io.StringIO(), []
+    def _checked(self, lines: str, first_row: int) -> tuple[bytes, NDArray[np.intp]]:
+        """The block written anew with every row at full width, and each row's role."""
+        output, roles = io.StringIO(), []
         writer = csv.writer(output, delimiter=self.separator, quoting=csv.QUOTE_ALL)
         stream, start = io.StringIO(lines), 0
         for row, cells in enumerate(self._records(stream, first_row), first_row):
             record, start = lines[start : stream.tell()], stream.tell()
             if any("\n" in cell for cell in cells):
                 self._check_line_breaks(record, row)
-            is_data.append(self._is_data(cells, row))
-            writer.writerow(cells[: self.width] if is_data[-1] else [""] * self.width)
-        return output.getvalue().encode(), np.array(is_data, dtype=bool)
+            roles.append(self._role(cells, row))
+            writer.writerow(cells[: self.width] if roles[-1] == _DATA else [""] * self.width)
+        return output.getvalue().encode(), np.array(roles, dtype=np.intp)
 
     def _check_line_breaks(self, record: str, row: int) -> None:
         """Two stray quotes look like one cell of several lines, but each line is a whole row."""
@@ -276,18 +291,21 @@ class Records:
         if self.width > 2 and all(line.count(self.separator) == self.width - 1 for line in lines):
             raise ValueError(f'Row {row:,} has a quote (") that a later row closes.')
 
-    def _is_data(self, cells: list[str], row: int) -> bool:
+    def _role(self, cells: list[str], row: int) -> int:
         if len(cells) == self.width and tidy(cells[0]):
-            return True
+            return _DATA
         cells = tidy_all(cells)
-        if not layout.filled(cells) or (layout.is_comment(cells) and len(cells) != self.width):
-            return False
+        if not layout.filled(cells):
+            # In a table of one column, an empty line is how a spreadsheet saves an empty cell.
+            return _BLANK if len(cells) > 1 or (self.width == 1 and not self.rewrite) else _NO_ROW
+        if layout.is_comment(cells) and len(cells) != self.width:
+            return _NO_ROW
         if len(cells) < self.width or layout.filled(cells[self.width :]):
             raise ValueError(
                 f"Row {row:,} has {counted(len(cells), 'cell')} where the table has "
                 f"{self.width:,}: {quoted(self.separator.join(cells))}."
             )
-        return True
+        return _DATA
 
 
 def _has_odd_quotes(lines: bytes) -> bool:
@@ -298,10 +316,9 @@ def _in_threads(
     split: Callable[[bytes], list[Values]], blocks: Iterator[bytes]
 ) -> Iterator[tuple[bytes, list[Values]]]:
     """Each block with its columns, in order. `Executor.map` would read the whole file ahead."""
-    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    with ThreadPoolExecutor(n_threads) as pool:
+    with ThreadPoolExecutor(_N_THREADS) as pool:
         started = ((lines, pool.submit(split, lines)) for lines in blocks)
-        ahead = deque(islice(started, n_threads))
+        ahead = deque(islice(started, _N_THREADS))
         while ahead:
             ahead.extend(islice(started, 1))
             lines, columns = ahead.popleft()
@@ -311,17 +328,21 @@ def _in_threads(
 def _empty_rows(column: Values) -> NDArray[np.intp]:
     if column.distinct is None:
         return np.flatnonzero(np.isnan(column.array))
-    if len(column.array) == 0:
-        return np.arange(0)
+    if len(column.array) < len(column.distinct) / 100:
+        return np.flatnonzero([at < 0 or not column.distinct[at] for at in column.array.tolist()])
     return np.flatnonzero(np.array([*map(not_, column.distinct), True])[column.array])
 
 
 def _values(series: Any, is_varied_text: bool) -> Values:
     if is_varied_text:
-        return tidied(Values(None, np.arange(len(series), dtype=np.int32), series.tolist()))
+        return Values(None, np.arange(len(series), dtype=np.int32), Texts(series))
     if series.dtype.kind in "iuf":
         return Values("number", series.to_numpy())
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return tidied(Values(None, series.array.codes, series.dtype.categories.tolist()))
-    positions, distinct = series.factorize()
-    return tidied(Values(None, positions.astype(np.int32), list(map(str, distinct.tolist()))))
+    if is_string_dtype(series) and not series.hasnans:
+        values = series_values(series)
+        positions, distinct = values.array, values.distinct or []
+    else:  # booleans, huge integers, or numbers in some of pandas' chunks and text in others
+        positions, distinct = series.factorize()
+        distinct = list(map(str, distinct.tolist()))
+    narrow = np.min_scalar_type(-1 - len(distinct))
+    return Values(None, positions.astype(narrow), tidy_all(distinct))

@@ -6,13 +6,14 @@ cells in opposite corners are enough.
 
 import re
 import zipfile
+from string import ascii_letters, digits
 from typing import IO, Literal
 from xml.parsers import expat
 
 from tinyevo.data import limits
 
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*+(?<!/)>""")
-_CHUNK_BYTES = 1 << 22
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+\d+)["'][^<>]*+(?<!/)>""")
+_CHUNK_BYTES = 1 << 18
 
 
 def check_archive(file: IO[bytes]) -> Literal["xlsx", "ods"]:
@@ -40,8 +41,10 @@ def check_archive(file: IO[bytes]) -> Literal["xlsx", "ods"]:
 def _check_xlsx_sheet(xml: IO[bytes]) -> None:
     n_rows, n_columns, tail = 0, 0, b""
     while chunk := xml.read(_CHUNK_BYTES):
-        if cells := _FILLED_CELL.findall(tail + chunk):
-            columns, rows = map(set, zip(*cells, strict=True))
+        # A tuple for each cell would keep the garbage collector busy.
+        if cells := b" ".join(_FILLED_CELL.findall(tail + chunk)):
+            columns = set(cells.translate(None, digits.encode()).split())
+            rows = set(cells.translate(None, ascii_letters.encode()).split())
             n_rows = max(n_rows, *(int(row[:12]) for row in rows))
             n_columns = max(n_columns, *map(_column_number, columns))
             check_extent(n_rows, n_columns)

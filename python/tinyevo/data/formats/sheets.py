@@ -52,7 +52,8 @@ def open_workbook(
         values_of_objects([None if (cell := rows[i][position]) == "" else cell for i in kept])
         for position in range(width)
     ]
-    block = Block(columns, np.array(kept, dtype=np.int64) + 1)
+    numbers = np.array(kept, dtype=np.int64) + 1
+    block = Block(columns, numbers, np.setdiff1d(np.arange(found.start, len(rows)) + 1, numbers))
     return Source(
         f"sheet {quoted(name)}" + (f" (the others: {listed(others)})" if others else ""),
         found.names,

@@ -14,10 +14,14 @@ from tinyevo.data.spelling import tidy_all
 
 @dataclass(frozen=True)
 class Block:
-    """Some rows. `rows` holds their numbers in the file, counting from 1."""
+    """Some rows. `rows` holds their numbers in the file, counting from 1.
+
+    `blank` holds the numbers of the rows that were left out because all their cells are empty.
+    """
 
     columns: list[Values]
     rows: NDArray[np.int64]
+    blank: NDArray[np.int64] = field(default_factory=lambda: np.arange(0))
 
 
 @dataclass
