@@ -25,7 +25,7 @@ from tinyevo.data.formats.source import Block, Source
 from tinyevo.data.frames import values_of_objects
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.options import ReadOptions
-from tinyevo.data.spelling import tidy_all
+from tinyevo.data.spelling import tidy
 
 
 def open_workbook(
@@ -117,7 +117,10 @@ def _rows(sheet: CalamineSheet) -> list[list[Any]]:
         return []
     check_extent(sheet.end[0] + 1, sheet.end[1] + 1)
     limits.check_shape(sheet.height, sheet.width)
-    return [*[[""] * sheet.width] * sheet.start[0], *map(tidy_all, sheet.to_python())]
+    rows: list[list[Any]] = sheet.to_python()
+    for row in rows:  # in place, since a second list for each row sets off the garbage collector
+        row[:] = [tidy(cell) if type(cell) is str else cell for cell in row]
+    return [[""] * sheet.width] * sheet.start[0] + rows
 
 
 def _fill_merged_cells(rows: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
