@@ -171,7 +171,7 @@ impl Population {
         }
     }
 
-    /// Writes the trial that challenges `slot`. `from_mutant` is scratch.
+    /// Writes the trial that challenges `slot`. `from_mutant` is scratch, and stays all zero.
     #[inline(always)]
     pub fn ask<S: Simd>(
         &self,
@@ -184,7 +184,7 @@ impl Population {
         let count = self.low.padded.len() / LANES;
         let donors = self.donors(slot, random);
         from_mutant.resize(count, 0);
-        self.draw_crossover(simd, random, from_mutant);
+        let threshold = self.draw_crossover(random, from_mutant);
         trial.len = self.low.len;
         trial.padded.resize(count * LANES, 0.0);
 
@@ -194,7 +194,12 @@ impl Population {
             [(member(donors[1]), member(donors[2])), (member(donors[3]), member(donors[4]))];
         let (lows, highs) = (self.low.vectors(count), self.high.vectors(count));
         let trials = &mut trial.padded.as_chunks_mut().0[..count];
-        for (at, &from_mutant) in from_mutant[..count].iter().enumerate() {
+        for (at, from_mutant) in from_mutant[..count].iter_mut().enumerate() {
+            // Rolled here, the dice keep the scalar units busy while the vector units work.
+            let mut from_mutant = std::mem::take(from_mutant);
+            if let Some(threshold) = threshold {
+                from_mutant |= roll_dice(simd, random, threshold);
+            }
             macro_rules! load {
                 ($vectors:expr) => {
                     Floats::load_array_ref(simd, &$vectors[at])
@@ -230,33 +235,35 @@ impl Population {
         donors
     }
 
-    /// Sets one bit for each gene that comes from the mutant, and always at least one.
+    /// Sets the bits of a run of at least one gene that comes from the mutant. Returns, if each other
+    /// gene has its own draw, what a random byte must be below.
     #[inline(always)]
-    fn draw_crossover<S: Simd>(&self, simd: S, random: &mut Random, from_mutant: &mut [u16]) {
+    fn draw_crossover(&self, random: &mut Random, from_mutant: &mut [u16]) -> Option<u32> {
         let (n_genes, rate) = (self.low.len, self.settings.crossover);
         let start = random.random_range(0..n_genes as u32) as usize;
         let mut run = 1;
-        match self.settings.strategy.crossover {
-            Crossover::Binomial => {
-                // One random byte a gene. Rounding the threshold at random keeps the rate exact.
-                let threshold = (rate * 256.0 + random.random::<f64>()) as u32;
-                let always = if threshold > 255 { u16::MAX } else { 0 };
-                for bits in from_mutant.iter_mut() {
-                    let dice = u128::from(random.next_u64()) << 64 | u128::from(random.next_u64());
-                    let dice = u8x16::load_array(simd, dice.to_le_bytes());
-                    *bits = dice.simd_lt(threshold as u8).to_bitmask() as u16 | always;
-                }
-            }
+        let threshold = match self.settings.strategy.crossover {
+            // Rounding the threshold at random keeps the rate exact.
+            Crossover::Binomial => Some((rate * 256.0 + random.random::<f64>()) as u32),
             Crossover::Exponential => {
-                from_mutant.fill(0);
                 while run < n_genes && random.random::<f64>() < rate {
                     run += 1;
                 }
+                None
             }
-        }
+        };
         for gene in start..start + run {
             let gene = if gene < n_genes { gene } else { gene - n_genes };
             from_mutant[gene / LANES] |= 1 << (gene % LANES);
         }
+        threshold
     }
+}
+
+/// A bit for each of sixteen random bytes that is below the threshold.
+#[inline(always)]
+fn roll_dice<S: Simd>(simd: S, random: &mut Random, threshold: u32) -> u16 {
+    let dice = u128::from(random.next_u64()) << 64 | u128::from(random.next_u64());
+    let below = u8x16::load_array(simd, dice.to_le_bytes()).simd_lt(threshold as u8);
+    if threshold > 255 { u16::MAX } else { below.to_bitmask() as u16 }
 }

@@ -1,7 +1,5 @@
 //! The forward pass over one block of rows. DE runs the same sums straight from its genes.
 
-use std::hint::select_unpredictable;
-
 use super::rows::{DEPTH, Plane};
 use super::{Kind, Link, Network, Node};
 use crate::simd::*;
@@ -19,27 +17,17 @@ pub struct Values<'a> {
 impl<'a> Values<'a> {
     #[inline(always)]
     pub fn plane(self, source: u32) -> &'a Plane {
-        let (source, n_inputs) = (source as usize, self.inputs.len());
-        let is_input = source < n_inputs;
-        let planes = select_unpredictable(is_input, self.inputs, self.nodes);
-        &planes[select_unpredictable(is_input, source, source.wrapping_sub(n_inputs))]
+        let source = source as usize;
+        self.inputs.get(source).unwrap_or_else(|| &self.nodes[source - self.inputs.len()])
     }
 }
 
-/// bias + Σ weight · plane
+/// Adds weight · plane to the sums of its first lines.
 #[inline(always)]
-pub fn weighted_sum<'a, S: Simd>(
-    simd: S,
-    bias: f32,
-    terms: impl Iterator<Item = (f32, &'a Plane)>,
-) -> Sums<S> {
-    let mut sums = [splat(simd, bias); DEPTH];
-    for (weight, plane) in terms {
-        for (sum, line) in sums.iter_mut().zip(plane) {
-            *sum = line.load(simd).fma(weight, *sum);
-        }
+pub fn add_weighted<S: Simd>(sums: &mut [Floats<S>], weight: f32, plane: &Plane) {
+    for (sum, line) in sums.iter_mut().zip(plane) {
+        *sum = line.load(sum.simd).fma(weight, *sum);
     }
-    sums
 }
 
 /// `total` plus the products of `factors` and `plane`, lane by lane.
@@ -74,8 +62,10 @@ impl Node {
     pub fn evaluate<S: Simd>(&self, simd: S, values: Values, plane: &mut Plane) -> Sums<S> {
         match self.kind {
             Kind::Neuron(transfer) => {
-                let terms = self.links.iter().map(|link| (link.value, values.plane(link.source)));
-                let sums = weighted_sum(simd, self.constant, terms);
+                let mut sums = [splat(simd, self.constant); DEPTH];
+                for link in &self.links {
+                    add_weighted(&mut sums, link.value, values.plane(link.source));
+                }
                 transfer.apply(sums, plane);
                 sums
             }

@@ -1,5 +1,6 @@
 //! A fitted network on a raw table.
 
+use std::sync::Mutex;
 use std::thread::Builder;
 
 use super::encoder::{Encoder, Table};
@@ -10,6 +11,7 @@ use crate::simd::*;
 
 /// In parameters times blocks: about a fifth of a millisecond, which pays for starting a thread.
 const WORK_A_THREAD: usize = 150_000;
+const PARTS_A_THREAD: usize = 24;
 
 /// A table to predict for, and the means.
 #[derive(Clone, Copy)]
@@ -84,40 +86,42 @@ impl Predictor {
         write: impl Fn(&[Plane], &mut [Plane], &mut [T]) + Sync,
     ) -> Result<()> {
         let Network { n_inputs, n_outputs, nodes } = &self.network;
-        let run = |first_block: usize, out: &mut [T]| {
+        // In a table stored row by row, each input fetches a cache line of eight cells.
+        let fetched = job.table.shape().1.min(8 * n_inputs);
+        let block_work = self.network.n_parameters() + 12 * (n_inputs + n_outputs) + 4 * fetched;
+        let work = out.len().div_ceil(BLOCK * width) * block_work;
+        let threads = job.threads.min(work / WORK_A_THREAD).max(1);
+
+        // The work is dealt out in parts, so that a thread that starts late holds nobody up.
+        let blocks_a_part = (work / threads / PARTS_A_THREAD).div_ceil(block_work).max(1);
+        let parts = (0..).step_by(blocks_a_part).zip(out.chunks_mut(blocks_a_part * BLOCK * width));
+        let parts = Mutex::new(parts);
+        let next_part = || parts.lock().expect("prediction does not panic").next();
+        let run = || -> std::result::Result<(), (usize, Error)> {
             let mut planes = planes(n_inputs + nodes.len() + n_outputs);
             let (inputs, rest) = planes.split_at_mut(*n_inputs);
             let (scratch, nodes) = rest.split_at_mut(*n_outputs);
-            for (block, out) in (first_block..).zip(out.chunks_mut(BLOCK * width)) {
-                self.encoder.encode_block(job.level, job.table, block * BLOCK, inputs)?;
-                write(self.network.forward(job.level, inputs, nodes), scratch, out);
+            while let Some((first_block, out)) = next_part() {
+                for (block, out) in (first_block..).zip(out.chunks_mut(BLOCK * width)) {
+                    let encoded =
+                        self.encoder.encode_block(job.level, job.table, block * BLOCK, inputs);
+                    encoded.map_err(|error| (block, error))?;
+                    write(self.network.forward(job.level, inputs, nodes), scratch, out);
+                }
             }
             Ok(())
         };
-        let n_blocks = out.len().div_ceil(BLOCK * width);
-        // In a table stored row by row, each input fetches a cache line of eight cells.
-        let fetched = job.table.shape().1.min(8 * n_inputs);
-        let work =
-            n_blocks * (self.network.n_parameters() + 12 * (n_inputs + n_outputs) + 4 * fetched);
-        let threads = job.threads.min(work / WORK_A_THREAD);
-        if threads < 2 {
-            return run(0, out);
-        }
-        let blocks_each = n_blocks.div_ceil(threads);
-        let (own, others) = out.split_at_mut((blocks_each * BLOCK * width).min(out.len()));
-        std::thread::scope(|scope| {
-            let parts = (1..).zip(others.chunks_mut(blocks_each * BLOCK * width));
-            let start = |(part, out): (usize, _)| {
-                Builder::new().spawn_scoped(scope, move || run(part * blocks_each, out))
-            };
-            let helpers: std::io::Result<Vec<_>> = parts.map(start).collect();
-            let helpers = helpers
-                .map_err(|cause| Error(format!("cannot start {threads} threads: {cause}")))?;
-            run(0, own)?;
-            helpers
-                .into_iter()
-                .try_for_each(|helper| helper.join().expect("prediction does not panic"))
-        })
+        let outcomes = std::thread::scope(|scope| {
+            // Where a thread cannot start, the others do its share.
+            let helpers: Vec<_> =
+                (1..threads).filter_map(|_| Builder::new().spawn_scoped(scope, run).ok()).collect();
+            let joined =
+                helpers.into_iter().map(|helper| helper.join().expect("prediction does not panic"));
+            std::iter::once(run()).chain(joined).collect::<Vec<_>>()
+        });
+        let first_error =
+            outcomes.into_iter().filter_map(|outcome| outcome.err()).min_by_key(|error| error.0);
+        first_error.map_or(Ok(()), |(_, error)| Err(error))
     }
 }
 

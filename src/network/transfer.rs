@@ -22,7 +22,7 @@ pub enum Transfer {
 
 impl Transfer {
     #[inline(always)]
-    pub fn apply<S: Simd, const N: usize>(self, sums: [Floats<S>; N], lines: &mut [Line; N]) {
+    pub fn apply<S: Simd, const N: usize>(self, sums: [Floats<S>; N], lines: &mut [Line]) {
         let zero = splat(sums[0].simd, 0.0);
         let values = match self {
             Self::Logistic => math::logistic(sums),

@@ -59,7 +59,7 @@ impl Line {
 }
 
 #[inline(always)]
-pub fn store_all<S: Simd, const N: usize>(values: [Floats<S>; N], lines: &mut [Line; N]) {
+pub fn store_all<S: Simd, const N: usize>(values: [Floats<S>; N], lines: &mut [Line]) {
     for (line, value) in lines.iter_mut().zip(values) {
         line.store(value);
     }

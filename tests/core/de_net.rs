@@ -5,7 +5,7 @@ use tinyevo::design::de_net::genome::{Decoded, Layout};
 use tinyevo::design::de_net::{DeNet, Fitness, Settings};
 use tinyevo::evolve::de::{Genes, Population};
 use tinyevo::evolve::random::Streams;
-use tinyevo::network::rows::{cell, planes};
+use tinyevo::network::rows::{DEPTH, Rows, cell, planes};
 use tinyevo::network::{Kind, Transfer};
 use tinyevo::simd::Level;
 use tinyevo::vectorized;
@@ -62,10 +62,11 @@ proptest! {
         let rows = blobs(64, n_inputs, 3, seed);
         let layout = Layout::new(n_inputs, n_hidden, 3);
         let genes = start(&layout, 4, seed).members()[0].values().to_vec();
-        let (mut decoded, mut scratch) = (Decoded::default(), planes(layout.n_neurons()));
+        let (mut decoded, mut scratch) = (Decoded::default(), [planes(layout.n_neurons())]);
         layout.decode(&genes, &mut decoded);
-        scratch[..n_inputs].copy_from_slice(rows.block(0).inputs);
-        let found = vectorized!(Level::new(), simd => layout.forward(simd, &genes, &decoded, &mut scratch).to_vec());
+        scratch[0][..n_inputs].copy_from_slice(rows.block(0).inputs);
+        vectorized!(Level::new(), simd => layout.forward::<_, DEPTH>(simd, &genes, &decoded, &mut scratch));
+        let found = layout.outputs(&scratch[0]);
         for (row, expected) in outputs(Level::new(), &layout.network(&genes), &rows).into_iter().enumerate() {
             prop_assert_eq!(found.iter().map(|plane| cell(plane, row)).collect::<Vec<_>>(), expected);
         }
@@ -75,7 +76,19 @@ proptest! {
 /// The search drops losers early and reorders the rows; this twin does neither.
 #[test]
 fn the_search_equals_one_that_scores_every_trial_on_every_row() {
-    let rows = blobs(300, 3, 3, 1);
+    // On few rows the scores soon fall within a line; on many they span several blocks.
+    for n_rows in [30, 300, 900] {
+        equals_the_plain_search(blobs(n_rows, 3, 3, 1));
+    }
+}
+
+fn equals_the_plain_search(rows: Rows) {
+    // With weights of 1 and 2, rounding breaks no tie.
+    let places = 0..rows.n_rows();
+    let points: Vec<_> = places.clone().map(|row| rows.point(row)).collect();
+    let labels: Vec<_> = places.clone().map(|row| rows.label(row) as u32).collect();
+    let weights: Vec<_> = places.map(|row| (1 + row % 2) as f64).collect();
+    let (rows, total) = (rows_of(&points, &labels, &weights, 3), weights.iter().sum::<f64>());
     let layout = Layout::new(3, 3, 3);
     let mut population = start(&layout, 20, 5);
     for generation in 0..=70 {
@@ -84,8 +97,7 @@ fn the_search_equals_one_that_scores_every_trial_on_every_row() {
             _ => trial(&population, slot, Streams::new(5, generation)),
         };
         for (slot, genes) in (0..20).map(genes).collect::<Vec<_>>().into_iter().enumerate() {
-            // The weights are 1, 2 and 3, of 540 in all, so equal errors can be made exactly equal.
-            let score = (error(&layout.network(genes.values()), &rows) * 540.0).round();
+            let score = (error(&layout.network(genes.values()), &rows) * total).round();
             population.tell(slot, genes, score);
         }
     }
@@ -93,7 +105,7 @@ fn the_search_equals_one_that_scores_every_trial_on_every_row() {
     settings.de.population_size = 20;
     let design = run(DeNet::new(rows, 5, settings).unwrap(), 70).designs().remove(0);
     assert_eq!(design.network, layout.network(population.members()[population.best()].values()));
-    assert!((design.scores[0].1 - population.scores()[population.best()] / 540.0).abs() < 1e-7);
+    assert!((design.scores[0].1 - population.scores()[population.best()] / total).abs() < 1e-7);
 }
 
 #[test]

@@ -2,16 +2,17 @@
 //!
 //! The classification error is counted in integers, so it is the same in any order of the rows.
 //! That frees the order: with the rows that trials get wrong first, most losers show themselves
-//! in the first block or two.
+//! in the first block or two, and once the population is good, in its first line.
 
 use super::genome::{Decoded, Layout};
+use super::window::{self, Window};
 use crate::design::team::Team;
 use crate::error::{Result, choose};
 use crate::network::loss;
-use crate::network::rows::{BLOCK, Plane, Rows, planes};
+use crate::network::rows::{BLOCK, DEPTH, Plane, Rows, planes};
 use crate::simd::*;
 
-/// The heaviest row's count. A block of them fits 32 bits, and usual ratios of weights are exact.
+/// The heaviest row's count. A block of them fits 32 bits.
 const FULL_COUNT: f64 = 720_720.0 * 64.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,15 +31,17 @@ pub struct Judge {
     counts: Vec<u32>,
     /// Divides a score into a fitness.
     full_score: f64,
+    /// The most that a block of average weight can add to a score. It steers only the speed.
+    block_score: f64,
     n_reorderings: usize,
 }
 
 #[derive(Default)]
 pub struct Scratch {
     decoded: Decoded,
-    planes: Vec<Plane>,
-    /// Whose inputs are in the planes: an order of the rows, and a block.
-    holds: Option<(usize, usize)>,
+    window: Window,
+    /// Which order of the rows the window holds.
+    n_reorderings: usize,
 }
 
 impl Fitness {
@@ -54,7 +57,11 @@ impl Judge {
             Fitness::Error => counts.iter().map(|&count| f64::from(count)).sum(),
             Fitness::SquaredError => rows.total_weight() * rows.n_classes() as f64,
         };
-        Self { layout, rows, fitness, counts, full_score, n_reorderings: 0 }
+        let block_score = match fitness {
+            Fitness::Error => full_score * BLOCK as f64 / rows.n_rows() as f64,
+            Fitness::SquaredError => f64::MAX,
+        };
+        Self { layout, rows, fitness, counts, full_score, block_score, n_reorderings: 0 }
     }
 
     pub fn fitness(&self, score: f64) -> f64 {
@@ -74,28 +81,59 @@ impl Judge {
         to_beat: f64,
         scratch: &mut Scratch,
     ) -> f64 {
-        self.layout.decode(genes, &mut scratch.decoded);
-        let mut score = 0.0;
-        for (index, counts) in self.counts.as_chunks::<BLOCK>().0.iter().enumerate() {
-            let block = self.rows.block(index);
-            let outputs = self.outputs(simd, genes, index, scratch);
-            score += match self.fitness {
-                Fitness::SquaredError => f64::from(loss::squared_error(simd, outputs, block)),
-                Fitness::Error => {
-                    let zero = u32x16::splat(simd, 0);
-                    let mut missed = zero;
-                    for (at, counts) in counts.as_chunks::<LANES>().0.iter().enumerate() {
-                        let hits = loss::hits(simd, outputs, block.labels, at);
-                        missed += hits.select(zero, u32x16::load_array_ref(simd, counts));
-                    }
-                    f64::from(missed.reduce_sum())
-                }
-            };
+        let Self { layout, rows, .. } = self;
+        let (decoded, window) = self.decode(genes, scratch);
+        let half_a_line = self.block_score / (2 * DEPTH) as f64;
+        if self.fitness == Fitness::Error && to_beat < half_a_line {
+            let blocks = window.onto(0..1, rows, layout);
+            layout.forward::<S, 1>(simd, genes, decoded, blocks);
+            let score = self.missed::<S, 1>(simd, layout.outputs(&blocks[0]), 0);
             if score > to_beat {
-                break;
+                return score;
+            }
+        }
+        let (mut score, mut to_do) = (0.0, 0..rows.n_blocks());
+        while score <= to_beat && !to_do.is_empty() {
+            // Blocks that cannot end it run together.
+            let spare = ((to_beat - score) / self.block_score).min(window::WIDTH as f64) as usize;
+            let end = to_do.end.min(to_do.start + spare + 1);
+            let blocks = window.onto(to_do.start..end, rows, layout);
+            layout.forward::<S, DEPTH>(simd, genes, decoded, blocks);
+            for (planes, index) in blocks.iter().zip(&mut to_do) {
+                let outputs = layout.outputs(planes);
+                score += match self.fitness {
+                    Fitness::Error => self.missed::<S, DEPTH>(simd, outputs, index),
+                    Fitness::SquaredError => {
+                        loss::squared_error(simd, outputs, rows.block(index)).into()
+                    }
+                };
             }
         }
         score
+    }
+
+    /// Readies the scratch for these genes, and for the rows in their present order.
+    #[inline(always)]
+    fn decode<'a>(&self, genes: &[f32], scratch: &'a mut Scratch) -> (&'a Decoded, &'a mut Window) {
+        if scratch.n_reorderings != self.n_reorderings {
+            *scratch = Scratch { n_reorderings: self.n_reorderings, ..Scratch::default() };
+        }
+        self.layout.decode(genes, &mut scratch.decoded);
+        (&scratch.decoded, &mut scratch.window)
+    }
+
+    /// The counts of the rows that are wrong in a block's first `LINES` lines.
+    #[inline(always)]
+    fn missed<S: Simd, const LINES: usize>(&self, simd: S, outputs: &[Plane], block: usize) -> f64 {
+        let labels = self.rows.block(block).labels;
+        let counts = &self.counts.as_chunks::<LANES>().0[block * DEPTH..][..LINES];
+        let zero = u32x16::splat(simd, 0);
+        let mut missed = zero;
+        for (at, counts) in counts.iter().enumerate() {
+            let hits = loss::hits(simd, outputs, labels, at);
+            missed += hits.select(zero, u32x16::load_array_ref(simd, counts));
+        }
+        missed.reduce_sum().into()
     }
 
     /// Moves to the front the rows that cost these genomes most.
@@ -137,10 +175,12 @@ impl Judge {
         misses: &mut [Plane],
         scratch: &mut Scratch,
     ) {
-        self.layout.decode(genes, &mut scratch.decoded);
+        let (decoded, window) = self.decode(genes, scratch);
         for (index, misses) in (first_block..).zip(misses) {
             let block = self.rows.block(index);
-            let outputs = self.outputs(simd, genes, index, scratch);
+            let blocks = window.onto(index..index + 1, &self.rows, &self.layout);
+            self.layout.forward::<S, DEPTH>(simd, genes, decoded, blocks);
+            let outputs = self.layout.outputs(&blocks[0]);
             for (at, misses) in misses.iter_mut().enumerate() {
                 let before = misses.load(simd);
                 misses.store(
@@ -148,24 +188,6 @@ impl Judge {
                 );
             }
         }
-    }
-
-    /// The outputs of the decoded genes for a block.
-    #[inline(always)]
-    fn outputs<'a, S: Simd>(
-        &self,
-        simd: S,
-        genes: &[f32],
-        block: usize,
-        scratch: &'a mut Scratch,
-    ) -> &'a [Plane] {
-        // Often trial after trial falls at the first block, whose inputs then stay in place.
-        if scratch.holds.replace((self.n_reorderings, block)) != Some((self.n_reorderings, block)) {
-            let inputs = self.rows.block(block).inputs;
-            scratch.planes.resize_with(self.layout.n_neurons(), Plane::default);
-            scratch.planes[..inputs.len()].copy_from_slice(inputs);
-        }
-        self.layout.forward(simd, genes, &scratch.decoded, &mut scratch.planes)
     }
 }
 

@@ -3,9 +3,7 @@
 //! Each neuron that is not an input has, in this order: topology genes, a weight for every
 //! earlier neuron, a bias and a transfer gene. The paper's other genes can never matter.
 
-use std::ops::Range;
-
-use crate::network::forward::weighted_sum;
+use crate::network::forward::add_weighted;
 use crate::network::rows::Plane;
 use crate::network::{Kind, Link, Network, Node, Transfer};
 use crate::simd::*;
@@ -30,15 +28,15 @@ pub struct Layout {
     n_outputs: usize,
     /// Hidden neurons, then outputs.
     neurons: Vec<Neuron>,
-    topology: Vec<TopologyGene>,
 }
 
 #[derive(Clone, Debug)]
 struct Neuron {
     /// Among all q neurons, inputs included. It has this many weights.
     index: usize,
-    /// Its part of [`Layout::topology`].
-    topology: Range<usize>,
+    first_gene: TopologyGene,
+    /// Only a wide network has any.
+    later_genes: Vec<TopologyGene>,
     first_weight: usize,
 }
 
@@ -47,26 +45,21 @@ struct TopologyGene {
     place: usize,
     /// How many bits it is read as.
     n_gates: u32,
-    /// A bit for each of those that gates an earlier neuron.
+    first_source: usize,
+    /// A bit for each gate of an earlier neuron.
     earlier: u32,
 }
 
-/// What the forward pass needs beside the genes. It is reused, so decoding allocates nothing.
+/// The neurons to evaluate, last first. It is reused, so decoding allocates nothing.
 #[derive(Default)]
-pub struct Decoded {
-    /// For each topology gene, one bit a gate, the first source lowest.
-    gates: Vec<u32>,
-    /// Which neurons reach an output, in the same form.
-    reached: Vec<u32>,
-    /// Those neurons, last first, as places in [`Layout::neurons`].
-    live: Vec<(usize, Transfer)>,
-}
+pub struct Decoded(Vec<Step>);
 
-/// The sources of a neuron's open gates.
-struct OpenGates<'a> {
-    open: u32,
-    first_source: usize,
-    later_gates: std::slice::Iter<'a, u32>,
+#[derive(Clone, Copy)]
+struct Step {
+    /// In [`Layout::neurons`].
+    place: u32,
+    first_gates: u32,
+    transfer: Transfer,
 }
 
 /// The nearest integer. Adding a half instead would lose the odd numbers above 2²³.
@@ -78,23 +71,20 @@ fn round(gene: f32) -> u32 {
 impl Layout {
     pub fn new(n_inputs: usize, n_hidden: usize, n_outputs: usize) -> Self {
         let n_neurons = n_inputs + n_hidden + n_outputs;
-        let (mut neurons, mut topology, mut place) = (Vec::new(), Vec::new(), 0);
+        let (mut neurons, mut place) = (Vec::new(), 0);
         for index in n_inputs..n_neurons {
-            let first = topology.len();
-            for first_source in (0..index.max(1)).step_by(GATES_PER_GENE) {
+            let gene = |(place, first_source): (usize, usize)| {
                 let [n_gates, n_earlier] =
-                    [n_neurons, index].map(|end| (end - first_source).min(GATES_PER_GENE));
-                topology.push(TopologyGene {
-                    place,
-                    n_gates: n_gates as u32,
-                    earlier: (1 << n_earlier) - 1,
-                });
-                place += 1;
-            }
-            neurons.push(Neuron { index, topology: first..topology.len(), first_weight: place });
-            place += index + 2;
+                    [n_neurons, index].map(|end| (end - first_source).min(GATES_PER_GENE) as u32);
+                TopologyGene { place, n_gates, first_source, earlier: (1 << n_earlier) - 1 }
+            };
+            let later_sources = (GATES_PER_GENE..index).step_by(GATES_PER_GENE);
+            let later_genes: Vec<_> = (place + 1..).zip(later_sources).map(gene).collect();
+            let first_weight = place + 1 + later_genes.len();
+            neurons.push(Neuron { index, first_gene: gene((place, 0)), later_genes, first_weight });
+            place = first_weight + index + 2;
         }
-        Self { n_inputs, n_outputs, neurons, topology }
+        Self { n_inputs, n_outputs, neurons }
     }
 
     pub fn n_genes(&self) -> usize {
@@ -111,7 +101,7 @@ impl Layout {
         let mut bounds = vec![(-weight_bound, weight_bound); self.n_genes()];
         // The paper's topology starts at 1. In a part of one, that would rule out closed gates.
         let least_topology = if self.n_neurons() <= GATES_PER_GENE { 1.0 } else { 0.0 };
-        for gene in &self.topology {
+        for gene in self.neurons.iter().flat_map(Neuron::topology) {
             bounds[gene.place] = (least_topology, ((1 << gene.n_gates) - 1) as f32);
         }
         for neuron in &self.neurons {
@@ -120,66 +110,70 @@ impl Layout {
         bounds.into_iter().unzip()
     }
 
-    /// Finds the open gates, and the neurons that reach an output. No branch depends on the
-    /// genes, since the CPU could not guess it.
+    /// Finds the neurons that may reach an output. No branch depends on the genes, since the CPU
+    /// could not guess it. Few are ever dead, so only those within the first gates are looked for.
     #[inline(always)]
-    pub fn decode(&self, genes: &[f32], decoded: &mut Decoded) {
-        let Decoded { gates, reached, live } = decoded;
-        gates.resize(self.topology.len(), 0);
-        for (open, gene) in gates.iter_mut().zip(&self.topology) {
-            *open = round(genes[gene.place]).reverse_bits() >> (32 - gene.n_gates) & gene.earlier;
-        }
-        reached.clear();
-        reached.resize(self.n_neurons().div_ceil(GATES_PER_GENE), 0);
-        live.resize(self.neurons.len(), (0, Transfer::Linear));
-        let (mut n_live, n_hidden) = (0, self.neurons.len() - self.n_outputs);
+    pub fn decode(&self, genes: &[f32], Decoded(steps): &mut Decoded) {
+        steps.resize(self.neurons.len(), Step { place: 0, first_gates: 0, transfer: TRANSFERS[0] });
+        let first_output = self.n_neurons() - self.n_outputs;
+        let (mut reached, mut n_live) = (u32::MAX << first_output.min(GATES_PER_GENE), 0);
+        let room = steps.as_mut_slice();
         for (place, neuron) in self.neurons.iter().enumerate().rev() {
-            let is_read =
-                reached[neuron.index / GATES_PER_GENE] >> (neuron.index % GATES_PER_GENE) & 1;
-            let is_live = is_read | u32::from(place >= n_hidden);
-            for (reached, open) in reached.iter_mut().zip(&gates[neuron.topology.clone()]) {
-                *reached |= open * is_live;
-            }
-            live[n_live] = (place, TRANSFERS[round(genes[neuron.bias() + 1]) as usize - 1]);
+            let (first_gates, transfer) = (neuron.first_gene.gates(genes), neuron.transfer(genes));
+            let is_live = reached >> neuron.index.min(GATES_PER_GENE) & 1;
+            reached |= first_gates * is_live;
+            room[n_live] = Step { place: place as u32, first_gates, transfer };
             n_live += is_live as usize;
         }
-        live.truncate(n_live);
+        steps.truncate(n_live);
     }
 
-    /// The outputs for a block. `planes` has one plane for each neuron, and starts with the inputs:
-    /// these networks read most of them many times, so all values had better lie in one place.
+    /// Evaluates the first `LINES` lines of several blocks. Each has one plane for each neuron, and
+    /// starts with the inputs: these networks read most of them many times, so all values had
+    /// better lie in one place. A neuron does every block in turn, so the CPU learns its branches.
     #[inline(always)]
-    pub fn forward<'a, S: Simd>(
+    pub fn forward<S: Simd, const LINES: usize>(
         &self,
         simd: S,
         genes: &[f32],
         decoded: &Decoded,
-        planes: &'a mut [Plane],
-    ) -> &'a [Plane] {
-        for &(place, transfer) in decoded.live.iter().rev() {
-            let neuron = &self.neurons[place];
-            let (earlier, rest) = planes.split_at_mut(neuron.index);
-            let weights = &genes[neuron.first_weight..][..earlier.len()];
-            let terms = decoded.sources(neuron).map(|source| (weights[source], &earlier[source]));
-            transfer.apply(weighted_sum(simd, genes[neuron.bias()], terms), &mut rest[0]);
+        blocks: &mut [Vec<Plane>],
+    ) {
+        for step in decoded.0.iter().rev() {
+            let neuron = &self.neurons[step.place as usize];
+            let (weights, rest) = genes[neuron.first_weight..].split_at(neuron.index);
+            let bias = rest[0];
+            for planes in blocks.iter_mut() {
+                let (earlier, rest) = planes.split_at_mut(neuron.index);
+                let mut sums = [splat(simd, bias); LINES];
+                for source in ones(step.first_gates) {
+                    add_weighted(&mut sums, weights[source], &earlier[source]);
+                }
+                for gene in &neuron.later_genes {
+                    for source in gene.sources(genes) {
+                        add_weighted(&mut sums, weights[source], &earlier[source]);
+                    }
+                }
+                step.transfer.apply(sums, &mut rest[0]);
+            }
         }
-        &planes[self.n_neurons() - self.n_outputs..]
+    }
+
+    pub fn outputs<'a>(&self, planes: &'a [Plane]) -> &'a [Plane] {
+        &planes[planes.len() - self.n_outputs..]
     }
 
     /// The network that the genes hold, without its dead neurons.
     pub fn network(&self, genes: &[f32]) -> Network {
-        let mut decoded = Decoded::default();
-        self.decode(genes, &mut decoded);
-        let mut nodes = vec![Node::linear(0.0, Vec::new()); self.neurons.len()];
-        for &(place, transfer) in &decoded.live {
-            let neuron = &self.neurons[place];
+        let node = |neuron: &Neuron| {
             let link = |source| Link::new(source, genes[neuron.first_weight + source]);
-            nodes[place] = Node {
-                kind: Kind::Neuron(transfer),
+            Node {
+                kind: Kind::Neuron(neuron.transfer(genes)),
                 constant: genes[neuron.bias()],
-                links: decoded.sources(neuron).map(link).collect(),
-            };
-        }
+                links: neuron.topology().flat_map(|gene| gene.sources(genes)).map(link).collect(),
+            }
+        };
+        let nodes = self.neurons.iter().map(node).collect();
         let mut network = Network { n_inputs: self.n_inputs, n_outputs: self.n_outputs, nodes };
         network.strip();
         network
@@ -187,32 +181,41 @@ impl Layout {
 }
 
 impl Neuron {
+    fn topology(&self) -> impl Iterator<Item = &TopologyGene> {
+        std::iter::once(&self.first_gene).chain(&self.later_genes)
+    }
+
     /// The place of its bias. Its transfer gene comes next.
     #[inline(always)]
     fn bias(&self) -> usize {
         self.first_weight + self.index
     }
-}
 
-impl Decoded {
     #[inline(always)]
-    fn sources(&self, neuron: &Neuron) -> OpenGates<'_> {
-        let gates = &self.gates[neuron.topology.clone()];
-        OpenGates { open: gates[0], first_source: 0, later_gates: gates[1..].iter() }
+    fn transfer(&self, genes: &[f32]) -> Transfer {
+        TRANSFERS[round(genes[self.bias() + 1]) as usize - 1]
     }
 }
 
-impl Iterator for OpenGates<'_> {
-    type Item = usize;
+impl TopologyGene {
+    /// A bit for each open gate, the first source lowest.
+    #[inline(always)]
+    fn gates(&self, genes: &[f32]) -> u32 {
+        round(genes[self.place]).reverse_bits() >> (32 - self.n_gates) & self.earlier
+    }
 
     #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.open == 0 {
-            self.open = *self.later_gates.next()?;
-            self.first_source += GATES_PER_GENE;
-        }
-        let source = self.first_source + self.open.trailing_zeros() as usize;
-        self.open &= self.open - 1;
-        Some(source)
+    fn sources(&self, genes: &[f32]) -> impl Iterator<Item = usize> {
+        ones(self.gates(genes)).map(|gate| self.first_source + gate)
     }
+}
+
+/// The places of the bits that are set, lowest first.
+#[inline(always)]
+fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
 }

@@ -2,6 +2,7 @@
 
 mod fitness;
 pub mod genome;
+mod window;
 
 use std::ops::Range;
 

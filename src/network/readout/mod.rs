@@ -1,10 +1,6 @@
 //! Fits the linear outputs of an RBF network to one-hot targets, by LMS or by ridge regression.
-//!
-//! LMS looks serial: each row's step needs the one before. But a stretch of rows acts on the
-//! weights as an affine map, W → W − D·W + B, and running LMS from zero gives that map: B against
-//! the classes, D against the units' own values. So each vector lane runs one sixteenth of the
-//! rows, once; the sixteen maps are composed; and the passes apply the result. The weights are
-//! those of plain LMS over the rows taken lane by lane.
+
+mod lms;
 
 use nalgebra::DMatrix;
 
@@ -126,35 +122,11 @@ impl Readout {
         scratch: &mut Scratch,
         give_up: GiveUp,
     ) -> Vec<f32> {
-        let (n_units, n_weights) = (units.len(), units.len() * self.rows.n_classes());
         self.sweep(level, units, scratch, give_up, |block, values, maps| {
-            vectorized!(level, simd => lms_steps(simd, block, values, rate / self.heaviest, maps));
+            vectorized!(level, simd => lms::steps(simd, block, values, rate / self.heaviest, maps));
         });
         let Scratch { columns: maps, spare, .. } = scratch;
-        vectorized!(level, simd => {
-            // Each lane takes in its neighbour's stretch, until lane 0 holds a whole pass.
-            join_lanes::<_, 1>(simd, n_units, maps, spare, give_up);
-            join_lanes::<_, 2>(simd, n_units, maps, spare, give_up);
-            join_lanes::<_, 4>(simd, n_units, maps, spare, give_up);
-            join_lanes::<_, 8>(simd, n_units, maps, spare, give_up);
-        });
-        let pass: Vec<f32> = maps.iter().map(|line| line.0[0]).collect();
-        let (gain, decay) = pass.split_at(n_weights);
-        let mut weights = gain.to_vec();
-        let mut before = vec![0.0; n_units];
-        for (weights, gain) in weights.chunks_mut(n_units).zip(gain.chunks(n_units)) {
-            for _ in 1..LMS_PASSES {
-                before.copy_from_slice(weights);
-                weights.iter_mut().zip(gain).for_each(|(weight, gain)| *weight += gain);
-                for (before, decay) in before.iter().zip(decay.chunks_exact(n_units)) {
-                    weights
-                        .iter_mut()
-                        .zip(decay)
-                        .for_each(|(weight, decay)| *weight -= decay * before);
-                }
-            }
-        }
-        weights
+        vectorized!(level, simd => lms::weights(simd, units.len(), maps, spare, give_up))
     }
 
     fn ridge(
@@ -203,69 +175,6 @@ fn targets<S: Simd>(
         };
     }
     targets
-}
-
-/// A block's LMS steps for every column. The steps' errors are all found from the weights as
-/// they were, then corrected through the rows' overlaps, so each weight is stored only once.
-#[inline(always)]
-fn lms_steps<S: Simd>(simd: S, block: Block, values: &[Plane], rate: f32, columns: &mut [Line]) {
-    let mut overlaps = [[splat(simd, 0.0); DEPTH]; DEPTH];
-    for plane in values {
-        for later in 1..DEPTH {
-            for earlier in 0..later {
-                let overlap = &mut overlaps[later][earlier];
-                *overlap = plane[later].load(simd).fma(plane[earlier].load(simd), *overlap);
-            }
-        }
-    }
-    let n_classes = columns.len() / values.len() - values.len();
-    for (column, weights) in columns.chunks_exact_mut(values.len()).enumerate() {
-        let mut steps = targets(simd, block, values, n_classes, column);
-        for (weight, plane) in weights.iter().zip(values) {
-            for (error, line) in steps.iter_mut().zip(plane) {
-                *error = (-weight.load(simd)).fma(line.load(simd), *error);
-            }
-        }
-        for later in 0..DEPTH {
-            for earlier in 0..later {
-                steps[later] = (-steps[earlier]).fma(overlaps[later][earlier], steps[later]);
-            }
-            steps[later] *= block.weights[later].load(simd) * rate;
-        }
-        for (weight, plane) in weights.iter_mut().zip(values) {
-            weight.store(forward::dot(&steps, plane, weight.load(simd)));
-        }
-    }
-}
-
-/// Follows each lane's map by the one `SHIFT` lanes on: [B D] becomes [B D] + [B′ D′] − D′·[B D].
-#[inline(always)]
-fn join_lanes<S: Simd, const SHIFT: usize>(
-    simd: S,
-    n_units: usize,
-    maps: &mut [Line],
-    later: &mut Vec<Line>,
-    give_up: GiveUp,
-) {
-    let (n_lines, first_decay) = (maps.len(), maps.len() - n_units * n_units);
-    later.resize(n_lines + n_units, Line::default());
-    let (later, before) = later.split_at_mut(n_lines);
-    for (later, map) in later.iter_mut().zip(maps.iter()) {
-        later.store(map.load(simd).rotate_elements_left::<SHIFT>());
-    }
-    for (column, added) in maps.chunks_exact_mut(n_units).zip(later.chunks_exact(n_units)) {
-        if give_up() {
-            return;
-        }
-        before.copy_from_slice(column);
-        for (unit, (entry, added)) in column.iter_mut().zip(added).enumerate() {
-            let mut sum = entry.load(simd) + added.load(simd);
-            for (before, decay) in before.iter().zip(later[first_decay..].chunks_exact(n_units)) {
-                sum = (-before.load(simd)).fma(decay[unit].load(simd), sum);
-            }
-            entry.store(sum);
-        }
-    }
 }
 
 /// Adds the block's weighted products of each column's target with each unit's value.
