@@ -24,15 +24,6 @@ class Method(StrEnum):
     LM = "lm"
 
 
-_CLASS_NAMES = {
-    Method.TINY: "TinyNetClassifier",
-    Method.DE: "DENetClassifier",
-    Method.EMORBFN: "EMORBFNClassifier",
-    Method.GD: "BackpropClassifier",
-    Method.LM: "BackpropClassifier",
-}
-
-
 def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, **limits)
 
@@ -146,13 +137,12 @@ def fit(
 
 
 def _estimator(method: Method, seed: int, balanced: bool) -> "NetworkClassifier":
-    import tinyevo
+    from tinyevo.estimators.named import METHODS
 
-    return getattr(tinyevo, _CLASS_NAMES[method])(
+    return METHODS[method](
         random_state=seed,
         class_weight="balanced" if balanced else None,
         verbose=sys.stderr.isatty(),
-        **({"solver": method.value} if method in (Method.GD, Method.LM) else {}),
     )
 
 

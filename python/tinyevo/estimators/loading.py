@@ -2,19 +2,13 @@
 
 import numpy as np
 
-from tinyevo.estimators.backprop import BackpropClassifier
 from tinyevo.estimators.base import NetworkClassifier
-from tinyevo.estimators.de import DENetClassifier
-from tinyevo.estimators.emorbfn import EMORBFNClassifier
+from tinyevo.estimators.named import METHODS
 from tinyevo.estimators.settings import from_settings
-from tinyevo.estimators.tiny import TinyNetClassifier
 from tinyevo.model.atomic import AnyPath
 from tinyevo.model.file import load_model
 
-_ESTIMATORS: dict[str, type[NetworkClassifier]] = {
-    kind.__name__: kind
-    for kind in (TinyNetClassifier, DENetClassifier, EMORBFNClassifier, BackpropClassifier)
-}
+_ESTIMATORS = {method.func.__name__: method.func for method in METHODS.values()}
 
 
 def load(path: AnyPath) -> NetworkClassifier:

@@ -4,7 +4,6 @@ import json
 import pkgutil
 import tomllib
 from dataclasses import fields
-from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,7 @@ from sklearn.base import BaseEstimator
 from tinyevo.data.builtin import BUILTIN_NAMES
 from tinyevo.data.dataset import Dataset, load_dataset
 from tinyevo.data.options import ReadOptions
-from tinyevo.estimators.backprop import BackpropClassifier
-from tinyevo.estimators.de import DENetClassifier
-from tinyevo.estimators.emorbfn import EMORBFNClassifier
-from tinyevo.estimators.tiny import TinyNetClassifier
+from tinyevo.estimators.named import METHODS
 from tinyevo.model.atomic import AnyPath
 from tinyevo.studies.methods import Method
 from tinyevo.studies.mistakes import (
@@ -34,13 +30,6 @@ from tinyevo.studies.study import Study, by_name, name_of
 
 MAX_BYTES = 2**20
 
-_OURS: dict[str, Any] = {
-    "tiny": TinyNetClassifier,
-    "de": DENetClassifier,
-    "emorbfn": EMORBFNClassifier,
-    "gd": partial(BackpropClassifier, solver="gd"),
-    "lm": partial(BackpropClassifier, solver="lm"),
-}
 _DATA_KEYS = {"source": str, "target": str, "group": str, **ReadOptions.__annotations__}
 
 
@@ -119,12 +108,12 @@ def _method(entry: dict[str, Any]) -> Method:
 
 
 def _estimator_type(name: str) -> Any:
-    if name in _OURS:
-        return _OURS[name]
+    if name in METHODS:
+        return METHODS[name]
     if "." not in name:
         raise StudyError(
             f"{name!r} is neither one of tinyevo's methods nor a class's full name, such as "
-            f"'sklearn.linear_model.LogisticRegression'; {suggestion(name, _OURS)}"
+            f"'sklearn.linear_model.LogisticRegression'; {suggestion(name, METHODS)}"
         )
     try:
         kind = pkgutil.resolve_name(name)
