@@ -1,5 +1,7 @@
 """What a file's column is taken to be."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -221,11 +223,21 @@ def test_a_late_stray_among_timestamps(column, any_length, stray):
         column([*STAMPS.astype(str), stray])
 
 
-def test_late_rows_decide_whether_text_names_the_rows(column, any_length):
-    names = [f"part-{i}" for i in range(1100)]
+@pytest.mark.parametrize("form", ["p{}", "part-{}", "batch of spring/{}/first drawing"])
+def test_late_rows_decide_whether_text_names_the_rows(column, any_length, form):
+    names = [form.format(i) for i in range(1100)]
     with pytest.warns(TableWarning, match="Left out 'v'"):
         assert column(names + names[:100]) is None
     assert column(names + names[:200]).tolist() == names + names[:200]
+
+
+@pytest.mark.parametrize(
+    ("cell", "read"), [("", "gone"), ("?", "gone"), ("tin ", "tin"), ("TIN", "tin")]
+)
+def test_a_long_column_of_words_with_one_to_mend(column, any_length, cell, read):
+    words = ["tin", "émail"] * 50
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        assert column([*words, cell, *words]).fillna("gone").tolist() == [*words, read, *words]
 
 
 def test_codes_far_below_the_last_word_keep_their_zeros(save):

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -32,6 +33,8 @@ class Values:
     kind: Kind | None
     array: NDArray[Any]
     distinct: Sequence[Any] | None = None
+    arrow: Any = None
+    """The same cells as one Arrow array, if they came so."""
 
     def take(self, rows: NDArray[Any] | slice | None) -> "Values":
         return self if rows is None else Values(self.kind, self.array[rows], self.distinct)
@@ -44,6 +47,7 @@ class Values:
             return Values(None, positions, [bool(v) if v == v else None for v in distinct])
         return Values(None, positions, distinct.tolist())
 
+    @cached_property
     def counts(self) -> NDArray[np.intp]:
         """The number of rows for each distinct value."""
         assert self.distinct is not None
@@ -62,7 +66,7 @@ class Values:
         # Counting pays only where it may spare many calls.
         positions: Sequence[int] = range(len(column.distinct))
         if len(positions) > _FEW_VALUES:
-            positions = np.flatnonzero(column.counts()).tolist()
+            positions = np.flatnonzero(column.counts).tolist()
         for position in positions:
             try:
                 converted[position] = convert(column.distinct[position])
@@ -237,10 +241,15 @@ def _from_arrow_text(array: Any) -> Values:
         texts = texts.fill_null("")  # which is missing too
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()
+    positions, first_rows = factorize_packed(*packed(texts))
+    return Values(None, positions, texts.take(first_rows).to_pylist(), texts)
+
+
+def packed(texts: Any) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The bytes of an Arrow array of large strings, and where among them each starts."""
     _, offsets, data = texts.buffers()
     offsets = np.frombuffer(offsets, np.int64)[texts.offset :][: len(texts) + 1]
-    positions, first_rows = factorize_packed(np.frombuffer(data or b"", np.uint8), offsets)
-    return Values(None, positions, texts.take(first_rows).to_pylist())
+    return np.frombuffer(data or b"", np.uint8), offsets
 
 
 def _from_polars(series: Any) -> Values:

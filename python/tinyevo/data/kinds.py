@@ -34,7 +34,7 @@ def decide_kind(column: FileColumn) -> Kind:
         return "boolean"
     if 2 * sum(map(dates.could_be_date, sample)) > len(sample):
         return "date"
-    return "category" if _are_categories(cells, column.values.counts()) else "number"
+    return "category" if _are_categories(cells, column.values.counts) else "number"
 
 
 def are_plainly_words(first_cells: Sequence[str]) -> bool:

@@ -46,7 +46,7 @@ class FileColumn:
                 values = Values("number", kept)
             return FileColumn(name, values, rows)
         cells = np.fromiter(values.distinct, dtype=object, count=len(values.distinct))
-        occurs = np.flatnonzero(values.counts())
+        occurs = np.flatnonzero(values.counts)
         numbering, distinct = pd.factorize(cells[occurs])
         is_known = ~numerals.are_always_missing(distinct.tolist())
         if any(map(numerals.is_always_missing, categories)):

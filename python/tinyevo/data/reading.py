@@ -4,7 +4,6 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Unpack
@@ -47,17 +46,21 @@ def read_table(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> pd.
         table = decide_table(open_source(path, options), options)
     for note in table.notes:
         warnings.warn(note, TableWarning, stacklevel=2)
-    names = [n for n, kind in table.kinds.items() if kind == "category" and n not in table.given]
-    with ThreadPoolExecutor() as pool:
-        texts = list(pool.map(_as_text, (table.columns[name] for name in names)))
-    table.columns.update(zip(names, texts, strict=True))
+    for name, kind in table.kinds.items():
+        if kind == "category" and name not in table.given:
+            table.columns[name] = _as_text(table.columns[name], table.arrow.get(name))
     return table.frame()
 
 
-def _as_text(cells: pd.Categorical) -> Any:
+def _as_text(cells: pd.Categorical, arrow: Any) -> Any:
     """Plain text, in which a user can write any value."""
-    text = cells.categories.array.take(cells.codes, allow_fill=True)
-    return pd.Series(text, copy=False)
+    if arrow is None or arrow.offset:
+        return pd.Series(cells.categories.array.take(cells.codes, allow_fill=True), copy=False)
+    import pyarrow as pa
+
+    is_known = pa.array(cells.codes >= 0).buffers()[1]
+    text = pa.Array.from_buffers(arrow.type, len(arrow), [is_known, *arrow.buffers()[1:]])
+    return pd.Series(text, dtype=cells.categories.dtype, copy=False)
 
 
 @dataclass
@@ -74,6 +77,8 @@ class Table:
     date_styles: dict[str, str] = field(default_factory=dict)
     adorned: set[str] = field(default_factory=set)
     """Columns of numbers that are written with a unit, such as 20%, $5 or 08:30."""
+    arrow: dict[str, Any] = field(default_factory=dict)
+    """Text columns as they were parsed, where nothing was respelled. It saves writing them anew."""
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -135,6 +140,8 @@ def decide_table(source: Source, options: ReadOptions, spared: Sequence[str] = (
             if name not in spared:
                 cells = cells.astype(np.float64)  # or fitting would leave it out
         table.columns[name], table.kinds[name] = cells, kind
+        if kind == "category" and len(cells.categories) == len(column.cells):
+            table.arrow[name] = values.arrow
     if not table.columns:
         raise ValueError(" ".join(["No column is left.", *table.notes]))
     _check_header_is_not_repeated(table)
@@ -187,7 +194,7 @@ def _whole_texts(values: Values) -> Texts | None:
 def _plainly_names_rows(values: Values) -> bool:
     if (texts := _whole_texts(values)) is None or not are_plainly_words(texts[:_SAMPLE]):
         return False
-    return identifiers.nearly_all_differ(texts.count_distinct(), len(texts))
+    return identifiers.nearly_all_differ(texts.fewest_distinct(), len(texts))
 
 
 def _plain_dates(values: Values) -> Values | None:
@@ -232,7 +239,7 @@ def as_dates(seconds: NDArray[Any]) -> NDArray[Any]:
 def _read_text(column: FileColumn, notes: list[str], is_exact: bool) -> pd.Categorical:
     texts = [as_category(cell) or "" for cell in column.cells]
     rows_of: Counter[str] = Counter()
-    for text, count in zip(texts, column.values.counts().tolist(), strict=True):
+    for text, count in zip(texts, column.values.counts.tolist(), strict=True):
         rows_of[text] += count
     usual, apart = ({}, []) if is_exact else respellings(rows_of)
     if usual:

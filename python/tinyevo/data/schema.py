@@ -127,7 +127,7 @@ def _learn(name: str, values: Values, scaling: Scaling) -> Column:
         if is_named_identifier(name, values.array):
             return IgnoredColumn(name, "it numbers the rows (make it float to keep it)")
         return _learn_number(name, values.array, values.kind, scaling)
-    counts = values.counts()
+    counts = values.counts
     present = [(v, n) for v, n in zip(values.distinct, counts.tolist(), strict=True) if n]
     if values.kind is None:
         kinds = {kind_of(value) for value, _ in present} - {None}

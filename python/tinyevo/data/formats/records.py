@@ -36,7 +36,7 @@ from tinyevo.data.spelling import tidy, tidy_all
 BLOCK_BYTES = 1 << 22
 
 BYTES_PER_COLUMN = 1 << 12
-SCAN_BYTES = 1 << 19  # stays in the cache
+SCAN_BYTES = 1 << 18  # stays in the cache
 _N_THREADS = min(os.cpu_count() or 1, 4)
 FOOTER_BYTES = 1 << 12
 _FOOTER_LINES = 60
@@ -99,7 +99,7 @@ class Records:
             if not (is_even and self.file.is_verbatim):
                 return None
             # Skipping spaces slows pandas down, and only a quote after them depends on it.
-            is_padded |= b'"' in lines or (n_rows == 0 and f"{self.separator} ".encode() in lines)
+            is_padded |= (n_rows == 0 or b'"' in lines) and _has_space_after(lines, self.separator)
             n_rows += n_lines
             limits.check_shape(n_rows, self.width)
         if n_rows == 0 or len(b"".join(self._without_footer(iter([lines])))) < len(lines) - 1:
@@ -224,11 +224,12 @@ class Records:
             )
         except (pd.errors.ParserError, pd.errors.EmptyDataError):
             return []
-        columns = [series for _, series in frame.items()]
-        if not all(is_string_dtype(columns[i]) for i in as_text if i < len(columns)):
+        if not all(is_string_dtype(frame[i]) for i in as_text if i in frame):
             return []
-        are_varied = [i in as_text and i in self._varied for i in range(len(columns))]
-        return list(each(_values, columns, are_varied))
+        are_varied = [i in as_text and i in self._varied for i in frame]
+        columns = deque(series for _, series in frame.items())
+        del frame  # so that each column's memory can serve the next
+        return list(each(_values, (columns.popleft() for _ in are_varied), are_varied))
 
     @cached_property
     def _missing(self) -> list[str]:
@@ -312,6 +313,12 @@ def _has_odd_quotes(lines: bytes) -> bool:
     return b'"' in lines and count_byte(lines, '"') % 2 == 1
 
 
+def _has_space_after(lines: bytes, separator: str) -> bool:
+    """Six times as fast as `in`, which is slow where the first byte is common."""
+    codes = np.frombuffer(lines, np.uint8)
+    return bool(((codes[:-1] == ord(separator)) & (codes[1:] == ord(" "))).any())
+
+
 def _in_threads(
     split: Callable[[bytes], list[Values]], blocks: Iterator[bytes]
 ) -> Iterator[tuple[bytes, list[Values]]]:
@@ -340,9 +347,9 @@ def _values(series: Any, is_varied_text: bool) -> Values:
         return Values("number", series.to_numpy())
     if is_string_dtype(series) and not series.hasnans:
         values = series_values(series)
-        positions, distinct = values.array, values.distinct or []
+        positions, distinct, arrow = values.array, values.distinct or [], values.arrow
     else:  # booleans, huge integers, or numbers in some of pandas' chunks and text in others
         positions, distinct = series.factorize()
-        distinct = list(map(str, distinct.tolist()))
-    narrow = np.min_scalar_type(-1 - len(distinct))
-    return Values(None, positions.astype(narrow), tidy_all(distinct))
+        distinct, arrow = list(map(str, distinct.tolist())), None
+    cells, narrow = tidy_all(distinct), np.min_scalar_type(-1 - len(distinct))
+    return Values(None, positions.astype(narrow), cells, arrow if cells == distinct else None)
