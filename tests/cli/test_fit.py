@@ -22,7 +22,7 @@ QUICK = {
     "de": "--method de --max-generations 20",
     "emorbfn": "--method emorbfn --max-generations 5",
     "gd": "--method gd --set max_epochs=100",
-    "lm": "--method lm --set max_epochs=10 --set hidden_layer_sizes=[3]",
+    "lm": "--method lm --set max_epochs=10 --set hidden_layer_sizes=3,2",
 }
 DE, EMORBFN = QUICK["de"], QUICK["emorbfn"]
 
@@ -152,6 +152,21 @@ def test_names_do_not_act_on_the_terminal(run, plant):
     assert not set(printed.out + printed.err) & {"\x1b", "\x07"}
 
 
+def test_a_size_that_emorbfn_cannot_reach_is_refused_before_the_search(run):
+    line = "fit wine --method emorbfn --max-generations 1000000000 --max-parameters 5"
+    assert "the smallest has 51" in run(line, status=2).err
+
+
+def test_copies_of_training_rows_are_not_scored_as_unseen(run):
+    generator = np.random.default_rng(0)
+    rows = np.c_[generator.normal(size=(100, 5)), generator.integers(2, size=100)]
+    np.savetxt("copies.csv", np.tile(rows, (3, 1)), "%.4g", ",", header="a,b,c,d,e,y", comments="")
+    printed = run("fit copies.csv --method lm --cv 3 --json")
+    assert "Copies: 200 rows" in printed.err
+    summary = json.loads(printed.out)
+    assert max(summary["test_accuracy"], summary["cv"]["accuracy"]) < 0.75  # the labels are random
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -160,6 +175,7 @@ def test_names_do_not_act_on_the_terminal(run, plant):
         ("plant.csv --target flow", "continuous"),
         ("plant.csv -o plant.csv", "overwrite the input"),
         ("plant.csv -o absent/model.json", "absent/model.json"),
+        ("plant.csv -o model.h", "should end in .json"),
         ("plant.csv -o .", "directory"),
         ("plant.csv --cv 1", "folds"),
         ("plant.csv --test-share 2", "2"),

@@ -53,7 +53,7 @@ def test_random_parts():
     ("split", "message"),
     [
         (lambda: holdout(Y, 1.5), "1.5"),
-        (lambda: holdout(Y, groups=[1, 2]), "2 group values for 160"),
+        (lambda: holdout(Y, groups=[1, 2]), "one value for each of 160"),
         (lambda: holdout(Y, groups=np.zeros(160)), "at least 2 groups"),
         (lambda: folds(Y, 1), "not 1"),
         (lambda: folds(Y, 101), "not 101"),

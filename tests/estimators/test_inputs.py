@@ -276,8 +276,10 @@ def test_de_says_how_large_its_genome_would_be_before_it_allocates_it():
 
 def test_validation_rows_may_bring_a_class_but_must_match_otherwise():
     X, y = blobs()
-    model = make("de").fit(X[y < 2], y[y < 2], X_val=X, y_val=y)
+    with pytest.warns(match="y_val holds '2'"):
+        model = make("de").fit(X[y < 2], y[y < 2], X_val=X, y_val=y)
     assert model.classes_.tolist() == [0, 1, 2]
+    assert make("de").fit(X, y, X_val=X, y_val=y * 1.0).classes_.dtype == y.dtype
     for bad, message in (
         ({"X_val": X}, "both"),
         ({"X_val": X[:, :2], "y_val": y}, "2 features"),

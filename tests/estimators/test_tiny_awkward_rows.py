@@ -67,6 +67,13 @@ def test_rows_that_repeat_by_themselves_stay(X, y):
     assert len(cases(X, y).labels) == len(y)
 
 
+@pytest.mark.parametrize("n_columns", [1, 5])
+@pytest.mark.parametrize("n_copies", [2, 7])
+def test_measurements_do_not_repeat_by_themselves(n_columns, n_copies):
+    X, y = noisy_line(50, seed=0)
+    assert len(cases(X[:, :n_columns].repeat(n_copies, axis=0), y.repeat(n_copies)).labels) == 50
+
+
 def test_a_table_of_counts_is_as_good_as_its_rows():
     X, y = noisy_xor(3000)
     counted, counts = np.unique(np.c_[X, y], axis=0, return_counts=True)
@@ -81,9 +88,10 @@ def test_huge_counts_keep_their_ratios_in_few_rows():
     np.testing.assert_allclose(totals / totals[1], [1e9, 1, 3e9])
 
 
-def test_survey_weights_are_no_counts():
+@pytest.mark.parametrize("n_columns", [1, 5])
+def test_survey_weights_are_no_counts(n_columns):
     X, y = noisy_line(50, seed=0)
-    assert len(cases(X, y, np.arange(1000, 1050)).labels) == 50
+    assert len(cases(X[:, :n_columns], y, np.arange(1000, 1050)).labels) == 50
 
 
 def test_groups_keep_related_rows_from_vouching_for_each_other():
@@ -97,11 +105,17 @@ def test_groups_keep_related_rows_from_vouching_for_each_other():
 
 
 @pytest.mark.parametrize(
-    ("groups", "message"), [([1, 2], "2 group values for 4"), ([1] * 4, "2 groups")]
+    ("groups", "message"), [([1, 2], "groups must hold one value"), ([1] * 4, "2 groups")]
 )
 def test_unusable_groups_are_refused(groups, message):
     with pytest.raises(ValueError, match=message):
         tiny().fit(np.eye(4), [0, 1, 0, 1], groups=groups)
+
+
+def test_a_class_within_one_group_is_warned_of():
+    X, y = noisy_line(40, seed=0)
+    with pytest.warns(match="All rows of 'True' lie in one group"):
+        tiny().fit(X, y, groups=np.where(y, -1, np.arange(40)))
 
 
 @pytest.mark.parametrize("wild", [999, -1e12])

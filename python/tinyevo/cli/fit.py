@@ -24,6 +24,12 @@ class Method(StrEnum):
     LM = "lm"
 
 
+_NOT_MODELS = {
+    *(".arff", ".csv", ".dat", ".data", ".gz", ".ods", ".parquet", ".tsv", ".txt", ".xls", ".xlsx"),
+    *(".c", ".h", ".htm", ".html", ".onnx", ".py", ".toml"),
+}
+
+
 def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, **limits)
 
@@ -81,6 +87,11 @@ def fit(
 
     if output is not None:
         options.check_output(output, data)
+        if output.suffix.lower() in _NOT_MODELS:
+            raise ValueError(
+                f"fit saves a model as JSON, so {str(output)!r} should end in .json; predict, "
+                "export and report make other files from that"
+            )
     estimator = _estimator(method, seed, balanced)
     flags = {
         "--max-generations": ("max_generations", max_generations),
@@ -163,12 +174,14 @@ def _configure(
         name, text = _pair(setting, "--set", "NAME=VALUE")
         if name not in known:
             raise ValueError(f"--method {method} has no {name!r}; it has {', '.join(known)}")
-        spelled_as_json = {"True": "true", "False": "false", "None": "null"}.get(text, text)
-        try:
-            value = json.loads(spelled_as_json)
-        except (ValueError, RecursionError):
-            value = text.split(",") if "," in text else text
-        estimator.set_params(**{name: value})
+        estimator.set_params(**{name: _value(text)})
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except (ValueError, RecursionError):
+        return list(map(_value, text.split(","))) if "," in text else text
 
 
 def _pair(text: str, flag: str, form: str) -> tuple[str, str]:

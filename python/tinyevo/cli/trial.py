@@ -10,11 +10,16 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from tinyevo.data.dataset import Dataset
+from tinyevo.data.messages import counted
 from tinyevo.data.schema import learn_encoding
 from tinyevo.data.splits import Rows, folds, holdout
 from tinyevo.estimators.base import NetworkClassifier, groups_for
 from tinyevo.estimators.labels import number_labels
+from tinyevo.estimators.repeats import Repeats
+from tinyevo.estimators.training import prepare
 from tinyevo.model.model import Model
+
+_LEAST_COPIED_SHARE = 0.05
 
 
 class Trial:
@@ -48,6 +53,8 @@ class Trial:
         self, *, seed: int, test_share: float, group: str | None, n_folds: int | None, refit: bool
     ) -> None:
         y, groups = self._dataset.y, self._dataset.groups
+        if groups is None and (groups := self._copies()) is not None:
+            group = "copies"
         train, test = holdout(y, test_share, seed, groups)
         # Made now, so that a wrong number of folds is refused before any search.
         splits = [] if n_folds is None else folds(y, n_folds, seed, groups)
@@ -55,6 +62,8 @@ class Trial:
         held_out |= {"test_share": test_share, "group": group, "refit": False}
         self.notes["holdout"] = held_out
 
+        if self._max_parameters is not None:
+            self._check_size_is_reachable(train)
         estimator = clone(self._estimator)
         try:
             self._fit(estimator, train)
@@ -71,6 +80,25 @@ class Trial:
         if refit:
             self._best = self._within_size(self._fit(clone(self._estimator), np.arange(len(y))))
             held_out["refit"] = True
+
+    def _copies(self) -> Rows | None:
+        """A number that each row shares with its copies, if those are enough to flatter a score."""
+        with warnings.catch_warnings(action="ignore"):
+            repeats = Repeats(prepare(self._dataset.X, self._dataset.y, None, None, "unit"))
+        are_few = repeats.n_repeated < _LEAST_COPIED_SHARE * len(self._labels)
+        if are_few or not (repeats.are_measured and repeats.are_copies):
+            return None
+        self._tell(
+            f"Copies: {counted(repeats.n_repeated, 'row')}, which stay with their originals in "
+            "every split"
+        )
+        return repeats.points
+
+    def _check_size_is_reachable(self, train: Rows) -> None:
+        """The founders already have the smallest size, so no long search need be lost to this."""
+        founders = clone(self._estimator).set_params(max_generations=0, checkpoint=None, verbose=0)
+        with warnings.catch_warnings(action="ignore"):
+            self._within_size(self._fit(founders, train))
 
     def _fit(self, estimator: NetworkClassifier, rows: Rows) -> NetworkClassifier:
         X, y = self._dataset.X.iloc[rows], self._classes[self._labels[rows]]

@@ -90,9 +90,11 @@ def _codes(values: Any) -> Rows:
 
 
 def group_codes(groups: Any, n_rows: int, fewest: int) -> Rows:
+    if (shape := np.shape(groups)) != (n_rows,):
+        raise ValueError(
+            f"groups must hold one value for each of {n_rows} rows, not the shape {shape}."
+        )
     codes = _codes(groups)
-    if len(codes) != n_rows:
-        raise ValueError(f"There are {len(codes)} group values for {n_rows} rows.")
     if codes.max() + 1 < fewest:
         raise ValueError(f"This split needs at least {fewest} groups, not {codes.max() + 1}.")
     return codes

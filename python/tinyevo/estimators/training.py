@@ -87,11 +87,11 @@ def prepare(
     if X_val is not None:
         X_val = _with_rows(X_val, "X_val")
         extra = as_labels(y_val, len(X_val), "y_val")
-        same_kind = extra.dtype.kind == values.dtype.kind
-        numbers = {extra.dtype.kind, values.dtype.kind} <= set("biuf")
-        values = np.concatenate([values, extra], dtype=None if same_kind or numbers else object)
+        values = _joined_labels(values, extra)
         weights = np.concatenate([weights, np.full(len(extra), weights[weights > 0].mean())])
     classes, labels = number_labels(values)
+    if X_val is not None and (new := classes[np.setdiff1d(labels, labels[:n_rows])].tolist()):
+        warnings.warn(f"y_val holds {listed(new)}, which y does not.", TableWarning, stacklevel=4)
     if class_weight is not None:
         weights = weights * _class_weights(class_weight, classes, labels, weights)[labels]
     kept = weights > 0
@@ -115,6 +115,8 @@ def prepare(
         counts=as_counts(sample_weight) if X_val is None else None,
         groups=None if groups is None else group_codes(groups, n_rows, fewest=2),
     )
+    if data.groups is not None:
+        _check_groups(data, data.groups)
     return data if kept.all() else data.take(kept)
 
 
@@ -137,6 +139,28 @@ def _with_rows(X: Any, name: str) -> Any:
     if len(table) == 0:
         raise ValueError(f"{name} has no rows; got shape {table.shape}")
     return table
+
+
+def _joined_labels(values: NDArray[Any], extra: NDArray[Any]) -> NDArray[Any]:
+    """The labels of y and then of y_val, in the type of y's where that changes none."""
+    kinds = {values.dtype.kind, extra.dtype.kind}
+    if len(kinds) > 1 and not kinds <= set("biuf"):
+        return np.concatenate([values, extra], dtype=object)
+    if len(kinds) > 1 and np.isin(extra, values).all():
+        extra = extra.astype(values.dtype)
+    return np.concatenate([values, extra])
+
+
+def _check_groups(data: TrainingSet, groups: NDArray[np.intp]) -> None:
+    pairs = np.unique(groups * data.n_classes + data.labels)
+    n_groups = np.bincount(pairs % data.n_classes, minlength=data.n_classes)
+    if alone := data.classes[n_groups == 1].tolist():
+        warnings.warn(
+            f"All rows of {listed(alone)} lie in one group, so nothing shows how to tell such a "
+            "class in other groups, and the network may be poor.",
+            TableWarning,
+            stacklevel=5,
+        )
 
 
 def _class_weights(
