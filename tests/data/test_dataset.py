@@ -163,3 +163,9 @@ def test_a_column_that_gives_no_input_is_not_listed_as_one(save):
     data = load_dataset(save(pumps().assign(ticket=tickets).to_csv(index=False)), "state")
     assert "Categories: 'seal'" in data.lines
     assert data.lines[-1].startswith("Left out 'ticket': too few rows share a value")
+
+
+def test_a_percentage_is_known_however_late_its_first_value(save):
+    rows = [f"{f'{i % 90}%' if i > 3000 else ''},{i % 7},{'ab'[i % 2]}" for i in range(3100)]
+    data = load_dataset(save("\n".join(["wet,n,y", *rows])))
+    assert [column.kind for column in learn_encoding(data.X).columns] == ["percentage", "number"]

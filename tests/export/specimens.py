@@ -13,9 +13,14 @@ HOSTILE = (
 )
 
 
+def between(low, high):
+    """Quantiles, of a bell-like heap."""
+    return tuple(low * (1 - i / 16) + high * (i / 16) for i in range(1, 16))
+
+
 def number(name, mean=0.0, spread=1.0, kind="number"):
     low, high = mean - 3 * spread, mean + 3 * spread
-    return NumberColumn(name, mean, spread, mean + spread / 4, low, high, kind)
+    return NumberColumn(name, mean, spread, mean + spread / 4, low, high, between(low, high), kind)
 
 
 def category(name, categories):
@@ -30,7 +35,7 @@ MIXED = Encoding(
         IgnoredColumn("serial", "it differs on every row"),
         number("temperature", 21.5, 4.0),
         category("colour", ["blue", "green", "red"]),
-        NumberColumn("open", 0.4, 0.5, 0.0, 0.0, 1.0, "boolean"),
+        NumberColumn("open", 0.4, 0.5, 0.0, 0.0, 1.0, (0.0,) * 9 + (1.0,) * 6, "boolean"),
         number("when", 1.7e9, 40.0, "date"),
         number("latitude", -40.7128, 0.001),
         number("huge", 2e300, 1e300),

@@ -1,7 +1,10 @@
+import json
+import re
 import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 
 from export.host import run_headers, run_onnx
@@ -103,3 +106,25 @@ def test_export_runs_without_scikit_learn(command):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert b"Wrote m.h" in done.stdout
+
+
+def test_units_and_renamed_inputs_are_told_from_the_fit_to_every_export(command, tmp_path, capsys):
+    rows = [
+        f"{7 * i % 100}%,{i % 24:02}:30,${i % 9},{'uv'[i % 2]},{'ab'[i % 24 > 9]}"
+        for i in range(90)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["wet,clock,price,label,y", *rows]))
+    with pytest.raises(SystemExit):
+        main(["fit", "t.csv", "--method", "lm", "-o", "model.json"])
+    printed = capsys.readouterr().out
+    units = {"wet": "fraction (55% is 0.55)", "clock": "seconds since midnight"}
+    assert all(f"Read as {unit}: '{name}'\n" in printed for name, unit in units.items())
+    assert "0.55 for 55%: wet\n" in printed and "# In seconds since midnight: clock\n" in printed
+    for arguments in (["m.h"], ["m.h", "--integer"], ["m.onnx"]):
+        _, printed = command("-o", *arguments)
+        for name, unit in units.items():
+            assert f"Unit of '{name}': {unit}." in printed
+            assert re.search(f'"{name}" +{re.escape(unit)}', (tmp_path / "m.h").read_text("utf-8"))
+    exported = onnx.load("m.onnx")
+    assert {note.key: json.loads(note.value) for note in exported.metadata_props}["units"] == units
+    assert f"column 'label' is named {exported.graph.input[3].name!r}" in printed

@@ -1,12 +1,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from export.host import C99, CPP, SANITIZED, STRICT, build, run, run_headers
 from export.specimens import (
     MIXED,
     PLAIN,
+    between,
     draw_rows,
     hard_rows,
     layered,
@@ -21,7 +23,8 @@ from tinyevo.data.encoding import Encoding, NumberColumn
 from tinyevo.data.schema import learn_encoding
 from tinyevo.export import export_network
 from tinyevo.export.integer.agreement import measure_agreement
-from tinyevo.export.integer.formats import LARGEST, FixedFormat, integer_arguments
+from tinyevo.export.integer.formats import LARGEST, FixedFormat, column_formats, integer_arguments
+from tinyevo.export.integer.points import draw_points
 from tinyevo.export.integer.program import Step
 from tinyevo.export.integer.quantising import quantise
 from tinyevo.model.network import Network, Neuron
@@ -98,7 +101,7 @@ def test_rows_far_from_every_centre_keep_their_class():
 
 
 def test_one_wild_row_does_not_take_the_precision():
-    wild = NumberColumn("x", 0.0, 1.0, 0.0, -3.0, 3000.0)
+    wild = NumberColumn("x", 0.0, 1.0, 0.0, -3.0, 3000.0, between(-3, 3))
     assert FixedFormat.of(wild).bits == 8
 
 
@@ -108,7 +111,9 @@ def test_one_wild_row_does_not_take_the_precision():
 )
 def test_a_format_has_room_and_precision(low, high):
     middle, half = low / 2 + high / 2, high / 2 - low / 2
-    form = FixedFormat.of(NumberColumn("x", middle, half / 2, middle, low, high))
+    form = FixedFormat.of(
+        NumberColumn("x", middle, half / 2, middle, low, high, between(low, high))
+    )
     start, end = form.exact([low, high])
     assert end - start >= 2**11
     assert 2 * start - end >= -LARGEST and 2 * end - start <= LARGEST
@@ -167,7 +172,7 @@ def test_scaling_and_linear_neurons_are_folded_away():
 def test_the_export_says_what_it_measured_on(tmp_path):
     network, path = specimen(layered), tmp_path / "m.h"
     drawn = export_network(network, path, integer=True)
-    assert "10,000 points drawn within the training ranges" in str(drawn)
+    assert "10,000 points drawn like the training rows" in str(drawn)
     X = draw_rows(PLAIN, 5000)
     given = export_network(network, path, integer=True, X=X)
     assert given.agreement == agreement(network, X)
@@ -206,3 +211,50 @@ def test_drawn_points_catch_a_network_that_integers_cannot_hold():
 def test_an_empty_table_checks_nothing_and_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"no rows|0 sample"):
         export_network(specimen(layered), tmp_path / "m.h", integer=True, X=np.empty((0, 6)))
+
+
+def threshold(X, at):
+    """A network that asks whether the first column lies above a value."""
+    encoding = learn_encoding(X)
+    bias = (encoding.columns[0].shift - at) / encoding.columns[0].scale
+    nodes = (Neuron("linear", 0.0, (), ()), Neuron("linear", bias, (0,), (1.0,)))
+    return Network(encoding, ("a", "b"), nodes)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("level", [0.3, 0.6, 0.98])
+def test_a_long_tail_gets_the_format_that_its_network_needs(tmp_path, level, sign):
+    X = sign * np.random.default_rng(0).lognormal(3, 3.5, (1500, 1))
+    network = threshold(X, sign * np.quantile(abs(X), level))
+    written = export_network(network, tmp_path / "m.h", integer=True)
+    assert written.agreement >= 0.995 and agreement(network, X) >= 0.995
+    bits = re.search(r"m_BITS_X0 \(?(-?\d+)", written.path.read_text("utf-8"))[1]
+    assert int(bits) == column_formats(network)[0].bits
+
+
+def test_drawn_points_tell_how_real_rows_fare_where_no_format_will_do(tmp_path):
+    X = np.random.default_rng(0).lognormal(3, 3.5, (1500, 1))
+    X[::5] *= 1e-7
+    network = threshold(X, np.quantile(X, 0.1))
+    real = agreement(network, X)
+    assert real < 0.95
+    assert measure_agreement(network, quantise(network)).fraction == pytest.approx(real, abs=0.03)
+    with pytest.raises(ValueError, match="'x0' is too coarse"):
+        export_network(network, tmp_path / "m.h", integer=True)
+
+
+def test_categories_and_booleans_are_drawn_as_often_as_they_occurred():
+    rows = np.arange(1000)
+    X = pd.DataFrame({"c": np.repeat(["a", "b", "c"], [900, 70, 30]), "two": "x", "on": rows < 100})
+    X.loc[:199, "two"] = "y"
+    network = Network(
+        learn_encoding(X), (0, 1), (Neuron("linear", 0.0, (0, 3, 4), (1.0,) * 3),) * 2
+    )
+    points = draw_points(network, 10_000, np.random.default_rng(0))
+    assert (points == 0).mean(axis=0) == pytest.approx([0.9, 0.8, 0.9], abs=0.03)
+
+
+def test_a_negative_shift_is_written_as_a_division(tmp_path):
+    network = threshold(np.linspace(0, 1e7, 50)[:, None], 5e6)
+    text = export_network(network, tmp_path / "m.h", integer=True).path.read_text("utf-8")
+    assert "value / 2^10 " in text and "m_BITS_X0 (-10) /* negative: shift right" in text

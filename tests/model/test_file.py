@@ -114,6 +114,8 @@ FIRST, LAST = ("front", 0, "nodes", 0), ("front", 0, "nodes", -1)
         (("classes",), list(range(50)), "network 0"),
         (("columns", 0, "scale"), 0, "scale"),
         (("columns", 0, "low"), 1e9, "ranges from"),
+        (("columns", 0, "quantiles"), [50.0], "15 quantiles"),
+        (("columns", 0, "quantiles", 3), 70.0, "in order"),
         (("columns", 0, "type"), "os.system", "'os.system'"),
         (("columns", 1, "indicators", 0, "code"), 9, "no category 9"),
         ((*LAST, "sources", 0), 500, "500"),

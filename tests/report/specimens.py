@@ -28,9 +28,8 @@ AWKWARD = (
 
 
 def number(name, shift=5.0, scale=2.0, kind="number"):
-    return NumberColumn(
-        name, shift, scale, shift + scale / 4, shift - 2 * scale, shift + 2 * scale, kind
-    )
+    low, high = shift - 2 * scale, shift + 2 * scale
+    return NumberColumn(name, shift, scale, shift + scale / 4, low, high, (shift,) * 15, kind)
 
 
 def numbers(n):
@@ -49,7 +48,7 @@ def mixed():
             number("index", 1.51837, 0.00303),
             number("debt", -7.3e15, 2.1e9),
             number("trace", 3e-100, 1e-100),
-            NumberColumn("open", 0.4, 0.49, 0.0, 0.0, 1.0, "boolean"),
+            NumberColumn("open", 0.4, 0.49, 0.0, 0.0, 1.0, (0.0,) * 15, "boolean"),
         )
     )
 

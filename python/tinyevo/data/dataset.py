@@ -1,7 +1,9 @@
 """A table made ready for fitting: inputs, labels, and an account of what was decided."""
 
 from dataclasses import dataclass
+from itertools import chain, filterfalse
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,10 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tinyevo.data import identifiers, limits
+from tinyevo.data.builtin import BUILTIN_NAMES
 from tinyevo.data.cells import MISSING_MARKS
+from tinyevo.data.encoding import KINDS_ATTRIBUTE, UNITS, NumberKind
 from tinyevo.data.formats import naming, open_data
 from tinyevo.data.kinds import FEW_LEVELS, whole_if_possible
 from tinyevo.data.messages import counted, listed, quoted
+from tinyevo.data.numerals import could_be_number, is_plain
 from tinyevo.data.options import ReadOptions, checked
 from tinyevo.data.reading import Table, decide_table
 from tinyevo.data.schema import left_out_lines, unusable_columns
@@ -40,6 +45,7 @@ class Dataset:
     groups: NDArray[np.intp] | None
     lines: tuple[str, ...]
     decisions: dict[str, Any]
+    file: Path | None = None
 
 
 def load_dataset(
@@ -80,8 +86,12 @@ def load_dataset(
         y = _labels(frame[target], target, table.rows[labelled])
         X = frame[inputs]
         unusable = unusable_columns(X)
+        X.attrs[KINDS_ATTRIBUTE] = converted = _converted_columns(table, inputs)
     groups = None if group is None else _groups(frame[group])
     lines = _describe(str(source), table, [n for n in inputs if n not in unusable], target, y)
+    for kind, unit in UNITS.items():
+        if of_kind := [name for name in inputs if converted.get(name) == kind]:
+            lines.append(f"Read as {unit}: {listed(of_kind, 20)}")
     lines += left_out_lines(unusable.items())
     if not labelled.all():
         first = table.rows[np.argmin(labelled)]
@@ -90,7 +100,28 @@ def load_dataset(
     if groups is not None:
         lines.append(f"Groups: {quoted(group)}, {counted(groups.max() + 1, 'group')}")
     decisions = _decisions(table, options, target, group)
-    return Dataset(X, y, target, groups, tuple(lines), decisions)
+    is_builtin = isinstance(source, str) and source in BUILTIN_NAMES
+    file = None if is_builtin else Path(source).expanduser().resolve()
+    return Dataset(X, y, target, groups, tuple(lines), decisions, file)
+
+
+def _converted_columns(table: Table, inputs: list[str]) -> dict[str, NumberKind]:
+    """The percentages and times of day, each known by the first rows that have a sign."""
+    source = table.source
+    kinds: dict[str, NumberKind] = {}
+    unknown = {source.column_names.index(name) for name in inputs if name in table.adorned}
+    later = (
+        [c.distinct or () for c in b.columns] for b in source.blocks({*unknown}, table.decimal)
+    )
+    blocks = chain([source.head] if source.head else [], later)
+    while unknown and (columns := next(blocks, None)):
+        for position in sorted(unknown):
+            cells = (c for c in columns[position] if isinstance(c, str) and could_be_number(c))
+            if cell := next(filterfalse(is_plain, cells), None):
+                unknown.remove(position)
+                if "%" in cell or ":" in cell:
+                    kinds[source.column_names[position]] = "percentage" if "%" in cell else "time"
+    return kinds
 
 
 def _default_target(table: Table, group: str | None) -> str:

@@ -36,6 +36,23 @@ INPUT_LIMIT = 1e6
 LEAST_COVERAGE = 0.25
 """A column gives inputs only if its categories cover this share of the training rows."""
 
+QUANTILE_LEVELS = np.sin(np.linspace(0, np.pi / 2, 17)) ** 2
+"""The share of the rows below a number column's `low`, each of its `quantiles` and its `high`.
+
+They crowd towards both ends (0, 1%, 4%, 8%, …), where values change fastest.
+"""
+
+NumberKind: TypeAlias = Literal["number", "boolean", "date", "percentage", "time"]
+UNITS: dict[NumberKind, str] = {
+    "boolean": "0 or 1",
+    "date": "seconds since 1970",
+    "percentage": "fraction (55% is 0.55)",
+    "time": "seconds since midnight",
+}
+"""What a raw value is, where that is not the number as written."""
+KINDS_ATTRIBUTE = "tinyevo_kinds"
+"""The key in a frame's `attrs` of the columns that were read as a "percentage" or a "time"."""
+
 _MISSING_TO_PANDAS = frozenset({"None", "NA", "N/A", "n/a", "null"})
 _matcher = lru_cache(maxsize=256)(Matcher)
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -45,10 +62,7 @@ _FEW_ROWS = 32
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """A column that gives one input.
-
-    A date's raw value is seconds since 1970, a boolean's 0 or 1.
-    """
+    """A column that gives one input. Its raw value is in the `UNITS` of its kind."""
 
     name: str
     shift: float
@@ -56,7 +70,8 @@ class NumberColumn:
     fill: float
     low: float
     high: float
-    kind: Literal["number", "boolean", "date"] = "number"
+    quantiles: tuple[float, ...]
+    kind: NumberKind = "number"
 
     def raw_value(self, value: Any) -> float:
         if type(value) is float:

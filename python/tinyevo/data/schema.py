@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from itertools import filterfalse
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,15 +14,18 @@ from tinyevo.data import limits
 from tinyevo.data.cells import as_category, as_number, as_seconds, kind_of
 from tinyevo.data.dates import could_be_date
 from tinyevo.data.encoding import (
+    KINDS_ATTRIBUTE,
     LEAST_COVERAGE,
+    QUANTILE_LEVELS,
     CategoryColumn,
     Column,
     Encoding,
     IgnoredColumn,
     Indicator,
     NumberColumn,
+    NumberKind,
 )
-from tinyevo.data.frames import Values, as_table, column_names, column_values
+from tinyevo.data.frames import Values, as_table, column_names, column_values, library_of
 from tinyevo.data.identifiers import is_named_identifier
 from tinyevo.data.messages import TableWarning, listed, quoted
 from tinyevo.data.numerals import could_be_number, is_missing_number
@@ -65,10 +68,12 @@ def _learn_columns(table: Any, scaling: Scaling, rows: ArrayLike | None) -> tupl
     _check_shape(len(table if chosen is None else chosen), table.shape[1])
     named = not isinstance(table, np.ndarray)
     names = column_names(table) if named else [f"x{i}" for i in range(table.shape[1])]
+    kinds = table.attrs.get(KINDS_ATTRIBUTE, {}) if library_of(table) == "pandas" else {}
     columns = []
     for position, name in enumerate(names):
         try:
-            columns.append(_learn(name, column_values(table, position).take(chosen), scaling))
+            values = column_values(table, position).take(chosen)
+            columns.append(_learn(name, values, scaling, kinds.get(name)))
         except ValueError as error:
             raise type(error)(f"Column {quoted(name)}: {error}.") from None
     return tuple(_without_constants(columns))
@@ -121,12 +126,12 @@ def _is_constant(column: Column) -> bool:
     return isinstance(column, NumberColumn) and column.low == column.high
 
 
-def _learn(name: str, values: Values, scaling: Scaling) -> Column:
+def _learn(name: str, values: Values, scaling: Scaling, read_as: NumberKind | None) -> Column:
     if values.distinct is None:
         assert values.kind is not None and values.kind != "category"
         if is_named_identifier(name, values.array):
             return IgnoredColumn(name, "it numbers the rows (make it float to keep it)")
-        return _learn_number(name, values.array, values.kind, scaling)
+        return _learn_number(name, values.array, read_as or values.kind, scaling)
     counts = values.counts
     present = [(v, n) for v, n in zip(values.distinct, counts.tolist(), strict=True) if n]
     if values.kind is None:
@@ -159,9 +164,7 @@ def _are_measurements(distinct: list[Any]) -> bool:
     return not all(isinstance(value, str) and value.isdigit() for value in distinct)
 
 
-def _learn_number(
-    name: str, values: NDArray[Any], kind: Literal["number", "boolean", "date"], scaling: Scaling
-) -> Column:
+def _learn_number(name: str, values: NDArray[Any], kind: NumberKind, scaling: Scaling) -> Column:
     known = values.astype(np.float64)
     if not np.isfinite(known).all():
         if np.isinf(known).any():
@@ -171,16 +174,23 @@ def _learn_number(
         return IgnoredColumn(name, _EMPTY)
     low, high = float(known.min()), float(known.max())
     if low < high:
-        middle = (len(known) - 1) // 2
-        fill = float(np.partition(known, middle)[middle])
+        quantiles = _quantiles(known)
+        fill = quantiles[len(quantiles) // 2]
     elif len(known) < len(values):  # a tick or a blank: the fill has to differ from the tick
         fill = float(low == 0)
         known = np.where(np.isnan(values), fill, low)
         low, high = sorted((low, fill))
+        quantiles = _quantiles(known)
     else:
-        return NumberColumn(name, low, 1.0, low, low, high, kind)
+        return NumberColumn(name, low, 1.0, low, low, high, _quantiles(known[:1]), kind)
     shift, scale = shift_and_scale(known, fill, scaling)
-    return NumberColumn(name, shift, max(scale, SMALLEST_SCALE), fill, low, high, kind)
+    return NumberColumn(name, shift, max(scale, SMALLEST_SCALE), fill, low, high, quantiles, kind)
+
+
+def _quantiles(known: NDArray[np.float64]) -> tuple[float, ...]:
+    """Values that occur. The one in the middle is the lower median."""
+    places = QUANTILE_LEVELS[1:-1].round(6) * (len(known) - 1)
+    return tuple(np.sort(known)[places.astype(np.intp)].tolist())
 
 
 def _cause(texts: list[str]) -> str:

@@ -5,8 +5,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from tinyevo.data.messages import listed, quoted
 from tinyevo.export.c_text import prefix_for
 from tinyevo.export.float_header import adjusted_columns, float_header
+from tinyevo.export.header import column_units
 from tinyevo.export.integer.agreement import (
     LEAST_AGREEMENT,
     Agreement,
@@ -50,6 +52,9 @@ def export_network(
         content, lines, agreement = _as_integer_c(network, prefix, X)
     else:
         content, lines = _as_float_c(network, prefix)
+    units = column_units(network)
+    for unit in dict.fromkeys(units.values()):
+        lines.append(f"Unit of {listed([name for name in units if units[name] == unit])}: {unit}.")
     if X is not None and not integer:
         lines.append("The rows given were not used: only an integer export is checked on rows.")
     write_atomically(path, content)
@@ -93,7 +98,13 @@ def _as_onnx(network: Network, name: str) -> tuple[bytes, list[str]]:
         takes = f"{len(names)} inputs named after the columns (numbers as float64, else text)"
     else:
         takes = f"X (float64, {len(network.encoding.columns)} columns)"
-    return onnx_file(network, name), [f"It takes {takes}, and gives label and probabilities."]
+    lines = [f"It takes {takes}, and gives label and probabilities."]
+    lines += [
+        f"The input for column {quoted(column)} is named {given!r}."
+        for index, given in (names or {}).items()
+        if given != (column := network.encoding.columns[index].name)
+    ]
+    return onnx_file(network, name), lines
 
 
 def _reads(network: Network) -> str:

@@ -46,7 +46,7 @@ class FloatFormat:
         if self.unit != 1:
             constants["UNIT"] = str(self.unit)
             words = f"({words}) / {self.unit}" if self.offset else f"{words} / {self.unit}"
-        if not constants and column.kind == "number":
+        if not constants and column.kind not in ("boolean", "date"):
             words += f" ({column.low:g} to {column.high:g} in training)"
         return Conversion(words, constants)
 

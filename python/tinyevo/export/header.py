@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from tinyevo.data.encoding import CategoryColumn, IgnoredColumn, NumberColumn
+from tinyevo.data.encoding import UNITS, CategoryColumn, IgnoredColumn, NumberColumn
 from tinyevo.export import c_text
 from tinyevo.model.network import Network
 
@@ -29,7 +29,6 @@ _FLASH_READERS = {
     "int32_t": "dword",
     "float": "float",
 }
-_RAW_VALUES = {"number": "value", "boolean": "0 or 1", "date": "seconds since 1970"}
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,13 @@ def number_columns(network: Network) -> dict[int, NumberColumn]:
     return {index: column for index, column in columns if isinstance(column, NumberColumn)}
 
 
+def column_units(network: Network) -> dict[str, str]:
+    """What to pass for each number column that does not go in as written, by its name."""
+    return {c.name: UNITS[c.kind] for c in number_columns(network).values() if c.kind in UNITS}
+
+
 def raw_value(column: NumberColumn) -> str:
-    return _RAW_VALUES[column.kind]
+    return UNITS.get(column.kind, "value")
 
 
 def render_header(

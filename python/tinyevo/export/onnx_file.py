@@ -13,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from tinyevo._core import __version__
 from tinyevo.data.encoding import INPUT_LIMIT, CategoryColumn, Encoding, IgnoredColumn, Input
 from tinyevo.export.c_text import distinct, utf8
+from tinyevo.export.header import column_units
 from tinyevo.model.network import (
     BELL_LIMIT,
     LINEAR_LIMIT,
@@ -109,9 +110,8 @@ def onnx_file(network: Network, name: str) -> bytes:
         producer_version=__version__,
     )
     columns = [column.name for column in encoding.columns]
-    helper.set_model_props(
-        model, {"columns": json.dumps(columns), "classes": json.dumps(network.classes)}
-    )
+    notes = {"columns": columns, "classes": network.classes, "units": column_units(network)}
+    helper.set_model_props(model, {key: json.dumps(note) for key, note in notes.items()})
     return model.SerializeToString()
 
 

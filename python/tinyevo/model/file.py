@@ -9,7 +9,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from tinyevo._core import __version__
-from tinyevo.data.encoding import CategoryColumn, Encoding, IgnoredColumn, NumberColumn
+from tinyevo.data.encoding import (
+    QUANTILE_LEVELS,
+    CategoryColumn,
+    Encoding,
+    IgnoredColumn,
+    NumberColumn,
+)
 from tinyevo.model.atomic import AnyPath, write_atomically
 from tinyevo.model.model import Candidate, Model
 from tinyevo.model.network import Label, Network, Neuron, RadialUnit
@@ -193,8 +199,13 @@ def _untagged(item: dict[str, Any], allowed: tuple[str, ...], place: str) -> Any
 
 def _check_encoding(encoding: Encoding) -> None:
     for column in encoding.columns:
-        if isinstance(column, NumberColumn) and column.low > column.high:
-            raise ValueError(f"column {column.name!r} ranges from {column.low} to {column.high}")
+        if isinstance(column, NumberColumn):
+            marks = [column.low, *column.quantiles, column.high]
+            if len(marks) != len(QUANTILE_LEVELS) or marks != sorted(marks):
+                raise ValueError(
+                    f"column {column.name!r} ranges from {column.low} to {column.high}, and needs "
+                    f"{len(QUANTILE_LEVELS) - 2} quantiles in order within that"
+                )
         if isinstance(column, CategoryColumn):
             _check_distinct(column.categories, f"in column {column.name!r}, the category")
             for indicator in column.indicators:

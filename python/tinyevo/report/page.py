@@ -138,7 +138,7 @@ def _values(network: Network, index: int) -> str:
             return ", ".join(categories[: 4 if more else 5]) + more
         case NumberColumn(kind="date", low=low, high=high):
             return f"{date(low)} to {date(high)}"
-        case NumberColumn(kind="number", low=low, high=high):
+        case NumberColumn(kind="number" | "percentage" | "time", low=low, high=high):
             digits = next(
                 (n for n in range(5, 17) if f"{low:.{n - 2}g}" != f"{high:.{n - 2}g}"), 17
             )

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyevo.data.encoding import CategoryColumn, Column, NumberColumn
 from tinyevo.data.messages import quoted
-from tinyevo.export.integer.formats import LARGEST, MISSING, column_formats, integer_arguments
+from tinyevo.export.integer.formats import LARGEST, column_formats, integer_arguments
+from tinyevo.export.integer.points import draw_points
 from tinyevo.export.integer.program import Program
 from tinyevo.model.network import Network
 
@@ -35,7 +35,7 @@ class Agreement:
     def __str__(self) -> str:
         # Rounded down, so that 100% means every row.
         percent = 10_000 * self.n_agreeing // self.n_rows / 100
-        rows = "points drawn within the training ranges" if self.drawn else "rows given"
+        rows = "points drawn like the training rows" if self.drawn else "rows given"
         return f"{percent:g}% of the {self.n_rows:,} {rows}"
 
 
@@ -49,10 +49,7 @@ def measure_agreement(network: Network, program: Program, X: Any = None) -> Agre
     n_agreeing, differing = 0, np.empty((0, len(network.encoding.columns)))
     for start in range(0, n_rows, _BLOCK):
         size = min(_BLOCK, n_rows - start)
-        if raw is None:
-            block = np.column_stack([_draw(c, size, rng) for c in network.encoding.columns])
-        else:
-            block = raw[start : start + size]
+        block = draw_points(network, size, rng) if raw is None else raw[start : start + size]
         expected = network.predictor.classify(block)
         agrees = program.classify(integer_arguments(network, block)) == expected
         n_agreeing += int(agrees.sum())
@@ -66,8 +63,8 @@ def blame_formats(network: Network, differing: NDArray[Any]) -> list[str]:
     expected, passed = network.predictor.classify(differing), integer_arguments(network, differing)
     sentences = []
     for index, form in column_formats(network).items():
-        rounded, integers = differing.copy(), passed[:, index].tolist()
-        rounded[:, index] = [np.nan if x == MISSING else form.value(x) for x in integers]
+        rounded, integers = differing.copy(), passed[:, index]
+        rounded[:, index] = form.rounded(differing[:, index])
         if np.mean(network.predictor.classify(rounded) != expected) >= _LEAST_BLAME:
             fault = "narrow" if np.mean(np.abs(integers) == LARGEST) >= _LEAST_BLAME else "coarse"
             sentences.append(
@@ -76,19 +73,3 @@ def blame_formats(network: Network, differing: NDArray[Any]) -> list[str]:
                 f"{form.value(-LARGEST):.6g} to {form.value(LARGEST):.6g}."
             )
     return sentences[:_MOST_BLAMED]
-
-
-def _draw(column: Column, size: int, rng: np.random.Generator) -> NDArray[Any]:
-    if isinstance(column, CategoryColumn):
-        return rng.integers(max(len(column.categories), 1), size=size).astype(np.float64)
-    if not isinstance(column, NumberColumn):
-        return np.zeros(size)
-    if column.kind == "boolean":
-        return rng.integers(2, size=size).astype(np.float64)
-    share = rng.random(size)
-    anywhere = (1 - share) * column.low + share * column.high
-    # Even draws alone would flatter a column with a long tail, whose rows crowd together. So every
-    # other point is drawn around the fill value, in all its columns.
-    spread = min(column.scale, column.high / 4 - column.low / 4)
-    typical = rng.normal(column.fill, spread, size).clip(column.low, column.high)
-    return np.where(np.arange(size) % 2, typical, anywhere)

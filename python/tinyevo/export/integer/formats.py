@@ -1,13 +1,15 @@
 """How raw values become the 16-bit integers that the header takes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tinyevo.data.encoding import NumberColumn, Raw
+from tinyevo.data.encoding import Column, NumberColumn, Raw
+from tinyevo.export.integer.points import draw_points
 from tinyevo.model.network import Network
 
 LARGEST = 2**15 - 1
@@ -18,6 +20,10 @@ _WORTH_A_ZERO_POINT = 3
 # A few wild rows must not take the precision from all others. At most one row in a thousand can
 # lie this many standard deviations out.
 _MOST_SCALES = 32
+# A column has a long tail if its middle 56% of rows would allow a format this many bits finer.
+_MIDDLE_QUANTILE, _LONG_TAIL_BITS = 4, 4
+# A tail is given up only to keep the class of more than one point in a thousand.
+_TRIAL_POINTS, _TOLERATED_POINTS = 4000, 4
 
 
 @dataclass(frozen=True)
@@ -50,18 +56,54 @@ class FixedFormat:
         with np.errstate(all="ignore"):
             return np.ldexp(value, self.bits) - self.zero
 
-    def value(self, integer: int) -> float:
+    def value(self, integer: Any) -> Any:
         with np.errstate(all="ignore"):
-            return float(np.ldexp(float(integer + self.zero), -self.bits))
+            return np.ldexp(np.float64(self.zero) + integer, -self.bits)
+
+    def rounded(self, values: NDArray[Any]) -> Any:
+        """What is left of these values once they have been passed."""
+        return self.value(np.rint(self.exact(values)).clip(-LARGEST, LARGEST))
 
 
+@lru_cache(maxsize=1)
 def column_formats(network: Network) -> dict[int, FixedFormat]:
-    """The format of each used column. Category codes are passed as they are."""
-    columns = {index: network.encoding.columns[index] for index in network.used_columns}
-    return {
-        index: FixedFormat.of(column) if isinstance(column, NumberColumn) else FixedFormat()
-        for index, column in columns.items()
-    }
+    """The format of each used column. Category codes are passed as they are.
+
+    Where 16 bits cannot serve both a long tail and the bulk of the rows, the tail is cut as far as
+    changes the fewest of this network's answers.
+    """
+    choices = {index: _choices(network.encoding.columns[index]) for index in network.used_columns}
+    formats = {index: forms[0] for index, forms in choices.items()}
+    tailed = {index: forms for index, forms in choices.items() if len(forms) > 1}
+    if not tailed:
+        return formats
+    points = draw_points(network, _TRIAL_POINTS, np.random.default_rng(1))
+    expected = network.predictor.classify(points)
+
+    def n_changed(trial: dict[int, FixedFormat]) -> int:
+        passed = points.copy()
+        for index, form in trial.items():
+            passed[:, index] = form.rounded(points[:, index])
+        return int(np.sum(network.predictor.classify(passed) != expected))
+
+    if n_changed(formats) > _TOLERATED_POINTS:
+        for index, forms in tailed.items():
+            if (usual := n_changed({index: forms[0]})) > _TOLERATED_POINTS:
+                counts = [usual, *(n_changed({index: form}) for form in forms[1:])]
+                formats[index] = forms[np.argmax(counts <= np.min(counts) + _TOLERATED_POINTS)]
+    return formats
+
+
+def _choices(column: Column) -> list[FixedFormat]:
+    """The usual format and, for a long tail, finer ones that hold ever fewer of the rows."""
+    if not isinstance(column, NumberColumn):
+        return [FixedFormat()]
+    usual, marks = FixedFormat.of(column), column.quantiles
+    cuts = [(marks[i], marks[-1 - i]) for i in range(_MIDDLE_QUANTILE + 1)]
+    finer = [FixedFormat.of(replace(column, low=a, high=b)) for a, b in cuts if a < b]
+    if not finer or finer[-1].bits - usual.bits < _LONG_TAIL_BITS:
+        return [usual]
+    return list(dict.fromkeys([usual, *finer]))
 
 
 def integer_arguments(network: Network, raw: Raw) -> NDArray[np.int16]:

@@ -7,7 +7,7 @@ from tinyevo.export.c_text import comment, index_type
 from tinyevo.export.header import Conversion, Table, number_columns, raw_value, render_header
 from tinyevo.export.integer import program as numbers
 from tinyevo.export.integer.agreement import Agreement
-from tinyevo.export.integer.formats import LARGEST, FixedFormat
+from tinyevo.export.integer.formats import LARGEST, FixedFormat, column_formats
 from tinyevo.export.integer.program import Kind, Program
 from tinyevo.model.network import Network
 
@@ -16,7 +16,11 @@ def integer_header(network: Network, program: Program, prefix: str, agreement: A
     steps = program.hidden if program.linear_scores else program.hidden + program.scores
     kinds = {step.kind for step in steps}
     curves = {"tanh" if kind == "logistic" else kind for kind in kinds}
-    conversions = {index: _describe(column) for index, column in number_columns(network).items()}
+    formats = column_formats(network)
+    conversions = {
+        index: _describe(column, formats.get(index) or FixedFormat.of(column))
+        for index, column in number_columns(network).items()
+    }
     return render_header(
         "integer.h.j2",
         network,
@@ -33,12 +37,12 @@ def integer_header(network: Network, program: Program, prefix: str, agreement: A
     )
 
 
-def _describe(column: NumberColumn) -> Conversion:
-    words, form = raw_value(column), FixedFormat.of(column)
+def _describe(column: NumberColumn, form: FixedFormat) -> Conversion:
+    words = raw_value(column)
     if column.kind == "boolean":
         return Conversion(words, {})
     constants = {"BITS": str(form.bits)}
-    words += f" * 2^{form.bits}"
+    words += f" * 2^{form.bits}" if form.bits >= 0 else f" / 2^{-form.bits}"
     if form.zero:
         constants["ZERO"] = str(form.zero)
         words += f" - {form.zero}" if form.zero > 0 else f" + {-form.zero}"

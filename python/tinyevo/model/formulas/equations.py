@@ -114,7 +114,7 @@ class Equations:
         }
 
     def kind(self, variable: Variable) -> str:
-        """Whether an input is a "number", a "boolean", a "date" or a "category"."""
+        """The kind of an input's number column, or "category"."""
         column = self._columns[self.inputs[variable].column]
         return column.kind if isinstance(column, NumberColumn) else "category"
 

@@ -27,7 +27,12 @@ _DEFINITIONS = {
     "step": "step(z) = 1 if z >= 0 else 0",
     "relu": "relu(z) = max(z, 0)",
 }
-_UNITS = {"date": "In seconds since 1970:", "boolean": "1 for true, 0 for false:"}
+_UNITS = {
+    "date": "In seconds since 1970:",
+    "time": "In seconds since midnight:",
+    "percentage": "As a fraction, 0.55 for 55%:",
+    "boolean": "1 for true, 0 for false:",
+}
 _RESERVED = {"score", "exp", "sin", "tanh", *_DEFINITIONS}
 
 
