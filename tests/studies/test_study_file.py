@@ -5,7 +5,7 @@ import pytest
 
 from quick import table
 from tinyevo.cli import main
-from tinyevo.studies import Garro2012, KFold, read_study
+from tinyevo.studies import Garro2012, KFold, read_study, run_study
 
 DATA = 'data = ["iris"]\n'
 METHOD = "[methods.lm]\n"
@@ -125,3 +125,13 @@ def test_the_command_writes_its_results_and_tells_of_failures(write, capsys, mis
     assert means["accuracy"][0] == pytest.approx(runs["accuracy"][:3].mean())
     for form in ("md", "tex"):
         assert f"{100 * means['accuracy'][0]:.2f}" in (out / "tables" / f"means.{form}").read_text()
+
+
+@pytest.mark.parametrize("method", [METHOD, LOGISTIC])
+@pytest.mark.parametrize(("rare", "usual"), [("1", "0"), ("true", "false"), ("b", "a")])
+def test_class_weights_name_labels_of_any_type(write, tmp_path, method, rare, usual):
+    rows = [f"{i // 4 % 2},{usual if i % 4 else rare}" for i in range(80)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,y", *rows]))
+    weights = f"parameters.class_weight = {{ {usual} = 1, {rare} = 50 }}"
+    study = read_study(write(f'data = ["t.csv"]\nprotocol.repeats = 1\n{method}{weights}'))
+    assert run_study(study, tmp_path / "out", n_jobs=1).table["accuracy"].tolist() == [0.25]

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
-from quick import blobs
+from quick import blobs, make
 from study_aids import Probe, without_timings
 from tinyevo.studies import Holdout, KFold, Method, Study, load_results, run_study, summarize
 
@@ -74,7 +75,7 @@ def one_cell_changed():
         ({"data": {"blobs": one_cell_changed()}}, "data.blobs"),
         ({"data": {"blobs": (blobs()[0], blobs()[1][::-1])}}, "data.blobs"),
         ({"data": ["iris"]}, "data.blobs"),
-        ({"methods": {"p": Method(Probe(), {"pause": [0.0]})}}, "methods.p.grid.pause"),
+        ({"methods": {"p": Method(Probe(), {"pause": [0.0]})}}, "methods.p.settings.*pause=1e-09"),
         ({"methods": {"p": Method(Probe(""), {"pause": [0.0, 1e-9]})}}, "p.parameters.mishap"),
         ({"methods": {"p": LogisticRegression()}}, "methods.p.estimator"),
         ({"methods": {"renamed": Probe()}}, "methods.p"),
@@ -88,11 +89,50 @@ def test_other_data_or_settings_are_refused_and_nothing_is_lost(tmp_path, change
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_somebody_elses_results_are_not_overwritten(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
-    with pytest.raises(ValueError, match=r"results\.csv"):
+@pytest.mark.parametrize("name", ["results.csv", "tables/means.csv", "figures/a.png"])
+def test_somebody_elses_results_are_not_overwritten(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(ValueError, match=f"holds '{name.partition('/')[0]}'"):
         run(tmp_path)
-    assert (tmp_path / "results.csv").read_text("utf-8") == "mine"
+    assert (tmp_path / name).read_text("utf-8") == "mine"
+
+
+def test_data_among_a_studys_own_outputs_are_refused(tmp_path):
+    run(tmp_path)
+    (tmp_path / "tables").mkdir()
+    X, y = blobs()
+    pd.DataFrame({"x": X[:, 0], "y": y}).to_csv(path := tmp_path / "tables/means.csv", index=False)
+    with pytest.raises(ValueError, match=r"overwrite the data in .*means\.csv"):
+        run(tmp_path, data={"blobs": blobs(), "more": path})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "n_fits"),
+    [
+        ({"q": Probe("raise")}, {"q": Probe()}, 3),
+        ({"q": Probe("raise")}, {}, 0),
+        (*({"q": Method(Probe(), {"mishap": ["", last]})} for last in ("raise", None)), 3),
+    ],
+)
+def test_what_only_failed_may_be_corrected_or_removed(tmp_path, before, after, n_fits):
+    fresh = run(tmp_path / "fresh", methods={"p": Probe()} | after)
+    run(tmp_path / "mended", methods={"p": Probe()} | before)
+    pd.testing.assert_frame_equal(run(tmp_path / "mended", methods={"p": Probe()} | after), fresh)
+    assert len(Probe.fits) == n_fits
+
+
+def test_4_is_4_point_0_except_where_a_count_differs_from_a_share(tmp_path):
+    def methods(number, max_features=1.0):
+        de = Method(make("de", weight_bound=number(4)), {"crossover": [0.5, number(1)]})
+        return {"de": de, "tree": DecisionTreeClassifier(max_features=max_features)}
+
+    run(tmp_path, methods=methods(float))
+    journal = (tmp_path / "runs.jsonl").read_bytes()
+    assert len(run(tmp_path, methods=methods(int))) == 9
+    assert (tmp_path / "runs.jsonl").read_bytes() == journal
+    with pytest.raises(ValueError, match=r"max_features was 1\.0 and is now 1\."):
+        run(tmp_path, methods=methods(int, 1))
 
 
 def test_results_of_version_1_still_open():

@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
 from quick import blobs, make
 from study_aids import Probe
@@ -93,6 +94,13 @@ def test_a_study_in_which_everything_failed_still_has_a_summary(tmp_path):
     summary = summary_of(tmp_path, ["iris", "wine"], methods, Holdout(2))
     summary.save(tmp_path)
     assert summary.n_failed == 8
+
+
+def test_a_method_that_fails_on_one_data_set_is_said_to_be_unranked(tmp_path):
+    methods = {"a": Probe(), "b": Probe(), "knn": KNeighborsClassifier(120)}
+    summary = summary_of(tmp_path, ["iris", "wine"], methods, Holdout(1))
+    assert summary.tables["ranks"].values["method"].tolist() == ["a", "b"]
+    assert "across data sets leave out 'knn': there is no result on some" in str(summary)
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

@@ -1,5 +1,6 @@
 """A method of a study: a classifier and a grid of its parameters."""
 
+import json
 import math
 import re
 import warnings
@@ -43,7 +44,12 @@ class Method:
     def settings(self) -> dict[str, dict[str, Any]]:
         """Each combination by its label, as "mutation=0.5, crossover=0.9". Without a grid, ""."""
         points = (dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values()))
-        return {", ".join(f"{k}={_shown(v)}" for k, v in point.items()): point for point in points}
+        return {", ".join(f"{k}={self._label(v)}" for k, v in p.items()): p for p in points}
+
+    def _label(self, value: Any) -> str:
+        """To tinyevo's estimators 4.0 is 4, so the two name one setting."""
+        is_own = isinstance(self.estimator, NetworkClassifier)
+        return _shown(value).removesuffix(".0" if is_own and isinstance(value, float) else "")
 
     def only(self, setting: str) -> "Method":
         """This method with one setting fixed and no grid. It shares no estimator with another."""
@@ -80,18 +86,28 @@ class Method:
         if (count := math.prod(map(len, self.grid.values()))) > MAX_SETTINGS:
             raise StudyError(f"it has {count:,} combinations; the limit is {MAX_SETTINGS:,}")
         for name, values in self.grid.items():
-            if not 0 < len(values) == len(set(map(_shown, values))):
+            if not 0 < len(values) == len(set(map(self._label, values))):
                 raise StudyError(f"must list one or more different values; got {values!r}", name)
 
     def _check_values(self, estimator: Any, datasets: Collection[Dataset]) -> None:
         # A value may suit one data set and not another. Those runs fail and are recorded.
         for dataset in datasets:
-            if (problem := _complaint(estimator, dataset)) is None:
+            if (problem := _complaint(for_labels(estimator, dataset.y), dataset)) is None:
                 return
         known = estimator.get_params()
         for word in re.findall(r"\w+", str(problem)):
             if word in known:
                 raise StudyError(str(problem), "grid" if word in self.grid else "parameters", word)
+
+
+def for_labels(estimator: Any, y: Any) -> Any:
+    """A copy whose class weights name the labels themselves, as TOML's keys can only be text."""
+    estimator = clone(estimator)
+    for name, weights in estimator.get_params().items():
+        if name.rpartition("__")[2] == "class_weight" and isinstance(weights, dict):
+            labels = {json.dumps(c): c for c in pd.unique(y).tolist() if isinstance(c, int | float)}
+            estimator.set_params(**{name: {labels.get(key, key): w for key, w in weights.items()}})
+    return estimator
 
 
 def _complaint(estimator: Any, dataset: Dataset) -> Exception | None:

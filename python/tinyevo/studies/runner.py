@@ -10,7 +10,7 @@ from tinyevo.estimators.progress import progress_bar
 from tinyevo.model.atomic import AnyPath
 from tinyevo.studies.backends import locally, on_cluster
 from tinyevo.studies.runs import Outcome
-from tinyevo.studies.store import Results, Store
+from tinyevo.studies.store import Results, Store, check_apart
 from tinyevo.studies.study import Study
 
 _MOST_WARNINGS = 20
@@ -29,6 +29,7 @@ def run_study(
     Runs that failed before are tried again. They spread over `n_jobs` processes, by default one a
     core, or over the Dask cluster at the address `scheduler`.
     """
+    check_apart(Path(folder), study.data.values())
     store = Store(Path(folder), study.describe())
     runs = [run for run in study.runs() if not store.holds(run)]
     if not runs:

@@ -24,7 +24,7 @@ from tinyevo.data.splits import Rows
 from tinyevo.estimators.base import NetworkClassifier, groups_for
 from tinyevo.estimators.search import FrontClassifier, SearchClassifier
 from tinyevo.model.model import Model
-from tinyevo.studies.methods import Method
+from tinyevo.studies.methods import Method, for_labels
 from tinyevo.studies.protocols import Protocol, Split
 
 _HISTORY_ROWS = 200
@@ -103,7 +103,7 @@ def _record(run: Run, **fields: Any) -> dict[str, Any]:
 
 
 def _fit_and_score(run: Run, dataset: Dataset) -> Outcome:
-    estimator = _seeded(run.method.estimator, run.fit_seed)
+    estimator = _seeded(for_labels(run.method.estimator, dataset.y), run.fit_seed)
     ours = isinstance(estimator, NetworkClassifier)
     split = run.protocol.split(dataset, run.split_seed, run.key.fold, estimator)
     seen = np.concatenate([split.training, split.validation])

@@ -8,7 +8,7 @@ is done again.
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,8 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from tinyevo.data.dataset import Dataset
+from tinyevo.estimators.named import METHODS
 from tinyevo.model.atomic import AnyPath, write_atomically
 from tinyevo.model.file import save_model
 from tinyevo.studies.mistakes import dotted
@@ -27,6 +29,8 @@ FORMAT = "tinyevo study"
 VERSION = 1
 
 _MANIFEST, _JOURNAL = "study.json", "runs.jsonl"
+_OUTPUTS = (_JOURNAL, "results.csv", "fronts.csv", "summary.md", "tables", "figures")
+_OWN_ESTIMATORS = {method.func.__name__ for method in METHODS.values()}
 _KEY = list(RunKey._fields)
 _SCORES = ["accuracy", "balanced_accuracy", "train_accuracy", "weighted_recognition"]
 _COUNTS = ["size", "evaluations", "n_train", "n_test"]
@@ -122,20 +126,51 @@ class Store:
 
 def _check_folder(folder: Path, study: dict[str, Any]) -> None:
     if (folder / _MANIFEST).exists():
-        stored = _read_manifest(folder)
+        succeeded = [key for key, run in _read_journal(folder).items() if run["status"] == "ok"]
+        stored = _with_results(_read_manifest(folder), succeeded)
         if (folder / _JOURNAL).exists() and (change := next(_differences(stored, study), None)):
             keys, before, now = change
             raise ValueError(
                 f"{str(folder)!r} holds results from other data or settings: {dotted(keys)} was "
                 f"{before} and is now {now}. Choose another folder, or undo the change"
             )
-        return
-    for name in (_JOURNAL, "results.csv", "fronts.csv", "summary.md"):
+    else:
+        check_unused(folder)
+
+
+def check_unused(folder: Path) -> None:
+    """Refuses a folder in which a study would write over what no study wrote."""
+    for name in _OUTPUTS:
         if (folder / name).exists():
             raise ValueError(
-                f"{str(folder)!r} holds a {name} but no {_MANIFEST} to say where it came from. "
+                f"{str(folder)!r} holds {name!r} but no {_MANIFEST} to say where it came from. "
                 "Choose another folder"
             )
+
+
+def check_apart(folder: Path, datasets: Iterable[Dataset]) -> None:
+    """Refuses data that lie where the study writes."""
+    outputs = [(folder / name).resolve() for name in _OUTPUTS]
+    for dataset in datasets:
+        if dataset.file and any(map(dataset.file.is_relative_to, outputs)):
+            raise ValueError(
+                f"The results could overwrite the data in {str(dataset.file)!r}. Move that file, "
+                "or choose another folder"
+            )
+
+
+def _with_results(study: dict[str, Any], runs: Collection[RunKey]) -> dict[str, Any]:
+    """Without the data sets, methods and settings that have no run here, and so nothing to mix."""
+    data, contenders = {run.data for run in runs}, {(run.method, run.setting) for run in runs}
+    methods = {
+        name: method | {"settings": settings}
+        for name, method in study["methods"].items()
+        if (settings := {s: v for s, v in method["settings"].items() if (name, s) in contenders})
+    }
+    return study | {
+        "data": {n: d for n, d in study["data"].items() if n in data},
+        "methods": methods,
+    }
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -170,19 +205,26 @@ def _read_journal(folder: Path) -> dict[RunKey, dict[str, Any]]:
 
 
 def _differences(
-    before: Any, now: Any, keys: tuple[str, ...] = ()
+    before: Any, now: Any, keys: tuple[str, ...] = (), is_own: bool = False
 ) -> Iterator[tuple[tuple[str, ...], str, str]]:
-    """Whole data sets and methods may be added. A library's release may add or drop a parameter."""
+    """Data sets, methods and settings may be added. A release may add or drop a parameter.
+
+    4 and 4.0 are one value only to tinyevo's estimators: others may read a count and a share.
+    """
     if not isinstance(before, dict) or not isinstance(now, dict):
-        if json.dumps(before) != json.dumps(now):
+        if before != now or (not is_own and json.dumps(before) != json.dumps(now)):
             yield keys, repr(before), repr(now)
         return
+    is_own = is_own or str(before.get("estimator")) in _OWN_ESTIMATORS
+    may_grow = keys in (("data",), ("methods",)) or keys[-1:] in (("parameters",), ("settings",))
     for key in before | now:
+        if key == "grid" and len(keys) == 2:
+            continue  # The settings say the same, one by one.
         if key in before and key in now:
-            yield from _differences(before[key], now[key], (*keys, key))
+            yield from _differences(before[key], now[key], (*keys, key), is_own)
         elif key in before and keys[-1:] != ("parameters",):
             yield (*keys, key), "there", "gone"
-        elif keys not in (("data",), ("methods",)) and keys[-1:] != ("parameters",):
+        elif not may_grow:
             yield (*keys, key), "absent", "there"
 
 

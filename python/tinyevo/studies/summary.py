@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from tinyevo.data.messages import counted
+from tinyevo.data.messages import counted, listed
 from tinyevo.model.atomic import AnyPath, open_atomically, write_atomically
 from tinyevo.studies import comparisons
 from tinyevo.studies.mistakes import check_choice
@@ -74,6 +74,15 @@ class Summary:
     def add_tests_across(self, runs: pd.DataFrame, metric: str) -> None:
         """Ranks and tests over the data sets, if there are two or more, and two or more methods."""
         scores = comparisons.mean_scores(runs, metric)
+        if runs["data"].nunique() > 1 and runs["method"].nunique() > 1:
+            for column, kept, reason in (
+                ("data", scores.index, "no method has a result there"),
+                ("method", scores.columns, "there is no result on some data set"),
+            ):
+                if absent := [name for name in runs[column].unique() if name not in kept]:
+                    self.parts.append(
+                        f"Ranks and tests across data sets leave out {listed(absent)}: {reason}."
+                    )
         n_sets, n_methods = scores.shape
         if n_sets < 2 or n_methods < 2:
             return

@@ -19,7 +19,7 @@ from tinyevo.studies.papers import garro_figures, garro_tables
 from tinyevo.studies.papers.data import notes_on
 from tinyevo.studies.protocols import Garro2012, Holdout
 from tinyevo.studies.runner import run_study
-from tinyevo.studies.store import Results
+from tinyevo.studies.store import Results, check_unused
 from tinyevo.studies.study import Study
 from tinyevo.studies.summary import Summary
 
@@ -55,6 +55,8 @@ def reproduce(
     def run(name: str, data: Mapping[str, Dataset], methods: Any, protocol: Any) -> Results:
         return run_study(Study(data, methods, protocol), folder / name, **how)
 
+    if not (folder / "paper").exists():  # The summary goes beside the subfolders.
+        check_unused(folder)
     summary = Summary()
     methods = _BASELINES | {"DE": Method(DENetClassifier(), keep_models=True)}
     _add_paper(summary, run("paper", sets, methods, Garro2012(repeats)))
