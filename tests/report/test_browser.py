@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from quick import need
 from report.specimens import AWKWARD, awkward, front, labelled_table, numbers
@@ -157,3 +157,11 @@ def test_the_notebook_display_is_inert_and_whole(visit, subject):
     assert page.locator(".drawing").is_visible()
     assert page.locator(".chart").count() == (subject is AWKWARD_MODEL)
     assert page.locator("pre").text_content() == as_text(AWKWARD_MODEL.network)
+
+
+def test_a_front_table_that_hides_rows_says_so(visit):
+    page = visit(MODEL, PHONE)
+    cue = page.get_by_text("Scroll the table for all 8 networks")
+    expect(cue).to_be_visible()
+    page.set_viewport_size(DESKTOP)
+    expect(cue).to_be_hidden()

@@ -29,6 +29,11 @@ function revealInTable() {
   list.scrollTop = Math.min(Math.max(list.scrollTop, least), top - 2 * height);
 }
 
+// Many browsers show no scroll bar until it is used.
+new ResizeObserver(([{ target: list }]) => {
+  document.querySelector(".more").hidden = list.scrollHeight <= list.clientHeight;
+}).observe(document.querySelector(".front"));
+
 document.addEventListener("click", ({ target }) => {
   const { row, step } = target.closest("[data-row], [data-step]")?.dataset ?? {};
   if (row) choose(Number(row));
