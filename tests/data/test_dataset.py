@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from datetime import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import datasets
 
@@ -169,3 +171,10 @@ def test_a_percentage_is_known_however_late_its_first_value(save):
     rows = [f"{f'{i % 90}%' if i > 3000 else ''},{i % 7},{'ab'[i % 2]}" for i in range(3100)]
     data = load_dataset(save("\n".join(["wet,n,y", *rows])))
     assert [column.kind for column in learn_encoding(data.X).columns] == ["percentage", "number"]
+
+
+def test_a_format_s_own_times_of_day_are_known(tmp_path):
+    columns = {"at": [time(7 * i % 24) for i in range(40)], "n": [5000, 9000] * 20}
+    pd.DataFrame(columns | {"y": ["a", "b"] * 20}).to_parquet(tmp_path / "t.parquet")
+    encoding = learn_encoding(load_dataset(tmp_path / "t.parquet").X)
+    assert [column.kind for column in encoding.columns] == ["time", "number"]

@@ -1,7 +1,8 @@
 """A table made ready for fitting: inputs, labels, and an account of what was decided."""
 
 from dataclasses import dataclass
-from itertools import chain, filterfalse
+from datetime import time
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -33,6 +34,7 @@ _KIND_TITLES = {
 _MOST_THIN_CLASSES = 20
 _FEWEST_ROWS_A_CLASS = 5
 _MOST_NUMBERED_CLASSES = 100
+_HOUR = 3600
 
 
 @dataclass(frozen=True)
@@ -106,22 +108,34 @@ def load_dataset(
 
 
 def _converted_columns(table: Table, inputs: list[str]) -> dict[str, NumberKind]:
-    """The percentages and times of day, each known by the first rows that have a sign."""
-    source = table.source
+    """The percentages and times of day, each known by the first of its cells that tells."""
+    source, names = table.source, table.source.column_names
+    unknown = {names.index(name) for name in inputs if name in table.adorned}
+    if not source.head:  # The format has types, and its times of day have no sign.
+        numbers = (name for name in inputs if table.kinds[name] == "number")
+        unknown |= {names.index(n) for n in numbers if _could_be_times(table.columns[n])}
+    blocks = source.blocks({*unknown}, table.decimal)
+    parts = chain(filter(None, [source.head]), ([c.distinct for c in b.columns] for b in blocks))
     kinds: dict[str, NumberKind] = {}
-    unknown = {source.column_names.index(name) for name in inputs if name in table.adorned}
-    later = (
-        [c.distinct or () for c in b.columns] for b in source.blocks({*unknown}, table.decimal)
-    )
-    blocks = chain([source.head] if source.head else [], later)
-    while unknown and (columns := next(blocks, None)):
+    while unknown and (columns := next(parts, None)):
         for position in sorted(unknown):
-            cells = (c for c in columns[position] if isinstance(c, str) and could_be_number(c))
-            if cell := next(filterfalse(is_plain, cells), None):
+            sign = next(filter(_tells_unit, columns[position] or ()), None)
+            if sign is not None or names[position] not in table.adorned:
                 unknown.remove(position)
-                if "%" in cell or ":" in cell:
-                    kinds[source.column_names[position]] = "percentage" if "%" in cell else "time"
+            if "%" in str(sign) or ":" in str(sign):
+                kinds[names[position]] = "percentage" if "%" in str(sign) else "time"
     return kinds
+
+
+def _could_be_times(seconds: NDArray[Any]) -> bool:
+    """This saves reading most files again."""
+    return bool(_HOUR <= np.fmax.reduce(seconds) < 24 * _HOUR)
+
+
+def _tells_unit(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return could_be_number(cell) and not is_plain(cell)
+    return isinstance(cell, time)
 
 
 def _default_target(table: Table, group: str | None) -> str:
