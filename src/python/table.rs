@@ -1,8 +1,12 @@
 //! NumPy arrays as tables, read where they lie: one array in any memory order, or one a column.
+//!
+//! The CPU does not foresee reads that skip from column to column, so each read asks for the cells
+//! that the next block will need.
 
 use numpy::ndarray::{ArrayView1, ArrayView2, Dimension};
 use numpy::prelude::*;
 use numpy::{Element, PyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use prefetch_index::prefetch_index;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -32,13 +36,19 @@ impl<T: Copy + Into<f64> + Sync> Table for ArrayView2<'_, T> {
             return read_column(self.column(column), first, values);
         };
         let rows = cells[first * self.ncols()..].chunks_exact(self.ncols());
-        values.iter_mut().zip(rows).for_each(|(value, row)| *value = row[column].into());
+        let ahead = values.len() * self.ncols() + column;
+        for (value, row) in values.iter_mut().zip(rows) {
+            prefetch_index(row, ahead);
+            *value = row[column].into();
+        }
     }
 }
 
 fn read_column<T: Copy + Into<f64>>(column: ArrayView1<T>, first: usize, values: &mut [f64]) {
     match column.as_slice() {
         Some(cells) => {
+            let next = first + values.len();
+            (next..next + values.len()).step_by(8).for_each(|row| prefetch_index(cells, row));
             values.iter_mut().zip(&cells[first..]).for_each(|(value, &cell)| *value = cell.into());
         }
         None => (first..).zip(values).for_each(|(row, value)| *value = column[row].into()),
