@@ -52,7 +52,7 @@ fn genome(criterion: &mut Criterion) {
     let settings = de_net::Settings::default().de;
     let population = Population::new(settings, &low, &high, |slot| Streams::new(0, 0).slot(slot));
     let mut genomes = population.members().iter().cycle().map(|genes| genes.values());
-    let (mut decoded, mut scratch) = (Decoded::default(), vec![planes(layout.n_neurons()); 4]);
+    let (mut decoded, mut scratch) = (Decoded::default(), planes(layout.n_neurons()));
     criterion.bench_function("de/decode", |bencher| {
         bencher.iter(|| layout.decode(genomes.next().unwrap(), black_box(&mut decoded)));
     });
@@ -60,11 +60,9 @@ fn genome(criterion: &mut Criterion) {
         bencher.iter(|| {
             let genes = genomes.next().unwrap();
             layout.decode(genes, &mut decoded);
-            vectorized!(level, simd => for first in (0..rows.n_blocks()).step_by(scratch.len()) {
-                for (block, planes) in (first..).zip(&mut scratch) {
-                    planes[..N_INPUTS].copy_from_slice(rows.block(block).inputs);
-                }
-                layout.forward::<_, DEPTH>(simd, genes, &decoded, black_box(&mut scratch));
+            vectorized!(level, simd => for block in 0..rows.n_blocks() {
+                scratch[..N_INPUTS].copy_from_slice(rows.block(block).inputs);
+                black_box(layout.forward::<_, DEPTH>(simd, genes, &decoded, &mut scratch));
             });
         });
     });

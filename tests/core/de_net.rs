@@ -62,11 +62,10 @@ proptest! {
         let rows = blobs(64, n_inputs, 3, seed);
         let layout = Layout::new(n_inputs, n_hidden, 3);
         let genes = start(&layout, 4, seed).members()[0].values().to_vec();
-        let (mut decoded, mut scratch) = (Decoded::default(), [planes(layout.n_neurons())]);
+        let (mut decoded, mut scratch) = (Decoded::default(), planes(layout.n_neurons()));
         layout.decode(&genes, &mut decoded);
-        scratch[0][..n_inputs].copy_from_slice(rows.block(0).inputs);
-        vectorized!(Level::new(), simd => layout.forward::<_, DEPTH>(simd, &genes, &decoded, &mut scratch));
-        let found = layout.outputs(&scratch[0]);
+        scratch[..n_inputs].copy_from_slice(rows.block(0).inputs);
+        let found = vectorized!(Level::new(), simd => layout.forward::<_, DEPTH>(simd, &genes, &decoded, &mut scratch).to_vec());
         for (row, expected) in outputs(Level::new(), &layout.network(&genes), &rows).into_iter().enumerate() {
             prop_assert_eq!(found.iter().map(|plane| cell(plane, row)).collect::<Vec<_>>(), expected);
         }

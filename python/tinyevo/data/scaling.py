@@ -11,7 +11,8 @@ Scaling: TypeAlias = Literal["standard", "robust", "unit"]
 """Mean and deviation; the same without a few wild values; or the range as 0 to 1."""
 
 _MOST_WILD_SHARE = 0.01
-_LEAST_WILD_INFLATION = 8
+# Short of this the search copes, and a merely heavy tail is better kept within reach.
+_LEAST_WILD_INFLATION = 32
 
 
 def shift_and_scale(

@@ -5,7 +5,6 @@
 //! in the first block or two, and once the population is good, in its first line.
 
 use super::genome::{Decoded, Layout};
-use super::window::{self, Window};
 use crate::design::team::Team;
 use crate::error::{Result, choose};
 use crate::network::loss;
@@ -14,6 +13,8 @@ use crate::simd::*;
 
 /// The heaviest row's count. A block of them fits 32 bits.
 const FULL_COUNT: f64 = 720_720.0 * 64.0;
+/// Most trials fall within so many blocks, whose inputs stay in place from one trial to the next.
+const KEPT_BLOCKS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fitness {
@@ -31,17 +32,18 @@ pub struct Judge {
     counts: Vec<u32>,
     /// Divides a score into a fitness.
     full_score: f64,
-    /// The most that a block of average weight can add to a score. It steers only the speed.
-    block_score: f64,
+    /// A trial that has to beat less than this will likely fall within the first line of rows.
+    half_a_line: f64,
     n_reorderings: usize,
 }
 
 #[derive(Default)]
 pub struct Scratch {
     decoded: Decoded,
-    window: Window,
-    /// Which order of the rows the window holds.
-    n_reorderings: usize,
+    /// Planes for each kept block, and for any later one.
+    places: [Vec<Plane>; KEPT_BLOCKS + 1],
+    /// Whose inputs are in each place: an order of the rows, and a block.
+    holds: [Option<(usize, usize)>; KEPT_BLOCKS + 1],
 }
 
 impl Fitness {
@@ -57,11 +59,11 @@ impl Judge {
             Fitness::Error => counts.iter().map(|&count| f64::from(count)).sum(),
             Fitness::SquaredError => rows.total_weight() * rows.n_classes() as f64,
         };
-        let block_score = match fitness {
-            Fitness::Error => full_score * BLOCK as f64 / rows.n_rows() as f64,
-            Fitness::SquaredError => f64::MAX,
+        let half_a_line = match fitness {
+            Fitness::Error => full_score * (LANES / 2) as f64 / rows.n_rows() as f64,
+            Fitness::SquaredError => 0.0,
         };
-        Self { layout, rows, fitness, counts, full_score, block_score, n_reorderings: 0 }
+        Self { layout, rows, fitness, counts, full_score, half_a_line, n_reorderings: 0 }
     }
 
     pub fn fitness(&self, score: f64) -> f64 {
@@ -81,45 +83,28 @@ impl Judge {
         to_beat: f64,
         scratch: &mut Scratch,
     ) -> f64 {
-        let Self { layout, rows, .. } = self;
-        let (decoded, window) = self.decode(genes, scratch);
-        let half_a_line = self.block_score / (2 * DEPTH) as f64;
-        if self.fitness == Fitness::Error && to_beat < half_a_line {
-            let blocks = window.onto(0..1, rows, layout);
-            layout.forward::<S, 1>(simd, genes, decoded, blocks);
-            let score = self.missed::<S, 1>(simd, layout.outputs(&blocks[0]), 0);
+        self.layout.decode(genes, &mut scratch.decoded);
+        if to_beat < self.half_a_line {
+            let outputs = self.outputs::<S, 1>(simd, genes, 0, scratch);
+            let score = self.missed::<S, 1>(simd, outputs, 0);
             if score > to_beat {
                 return score;
             }
         }
-        let (mut score, mut to_do) = (0.0, 0..rows.n_blocks());
-        while score <= to_beat && !to_do.is_empty() {
-            // Blocks that cannot end it run together.
-            let spare = ((to_beat - score) / self.block_score).min(window::WIDTH as f64) as usize;
-            let end = to_do.end.min(to_do.start + spare + 1);
-            let blocks = window.onto(to_do.start..end, rows, layout);
-            layout.forward::<S, DEPTH>(simd, genes, decoded, blocks);
-            for (planes, index) in blocks.iter().zip(&mut to_do) {
-                let outputs = layout.outputs(planes);
-                score += match self.fitness {
-                    Fitness::Error => self.missed::<S, DEPTH>(simd, outputs, index),
-                    Fitness::SquaredError => {
-                        loss::squared_error(simd, outputs, rows.block(index)).into()
-                    }
-                };
+        let mut score = 0.0;
+        for block in 0..self.rows.n_blocks() {
+            let outputs = self.outputs::<S, DEPTH>(simd, genes, block, scratch);
+            score += match self.fitness {
+                Fitness::Error => self.missed::<S, DEPTH>(simd, outputs, block),
+                Fitness::SquaredError => {
+                    loss::squared_error(simd, outputs, self.rows.block(block)).into()
+                }
+            };
+            if score > to_beat {
+                break;
             }
         }
         score
-    }
-
-    /// Readies the scratch for these genes, and for the rows in their present order.
-    #[inline(always)]
-    fn decode<'a>(&self, genes: &[f32], scratch: &'a mut Scratch) -> (&'a Decoded, &'a mut Window) {
-        if scratch.n_reorderings != self.n_reorderings {
-            *scratch = Scratch { n_reorderings: self.n_reorderings, ..Scratch::default() };
-        }
-        self.layout.decode(genes, &mut scratch.decoded);
-        (&scratch.decoded, &mut scratch.window)
     }
 
     /// The counts of the rows that are wrong in a block's first `LINES` lines.
@@ -175,12 +160,10 @@ impl Judge {
         misses: &mut [Plane],
         scratch: &mut Scratch,
     ) {
-        let (decoded, window) = self.decode(genes, scratch);
+        self.layout.decode(genes, &mut scratch.decoded);
         for (index, misses) in (first_block..).zip(misses) {
             let block = self.rows.block(index);
-            let blocks = window.onto(index..index + 1, &self.rows, &self.layout);
-            self.layout.forward::<S, DEPTH>(simd, genes, decoded, blocks);
-            let outputs = self.layout.outputs(&blocks[0]);
+            let outputs = self.outputs::<S, DEPTH>(simd, genes, index, scratch);
             for (at, misses) in misses.iter_mut().enumerate() {
                 let before = misses.load(simd);
                 misses.store(
@@ -188,6 +171,25 @@ impl Judge {
                 );
             }
         }
+    }
+
+    /// The outputs of the decoded genes for a block's first `LINES` lines.
+    #[inline(always)]
+    fn outputs<'a, S: Simd, const LINES: usize>(
+        &self,
+        simd: S,
+        genes: &[f32],
+        block: usize,
+        Scratch { decoded, places, holds }: &'a mut Scratch,
+    ) -> &'a [Plane] {
+        let (place, wanted) = (block.min(KEPT_BLOCKS), (self.n_reorderings, block));
+        let planes = &mut places[place];
+        if holds[place].replace(wanted) != Some(wanted) {
+            let inputs = self.rows.block(block).inputs;
+            planes.resize_with(self.layout.n_neurons(), Plane::default);
+            planes[..inputs.len()].copy_from_slice(inputs);
+        }
+        self.layout.forward::<S, LINES>(simd, genes, decoded, planes)
     }
 }
 

@@ -3,6 +3,8 @@
 //! Each neuron that is not an input has, in this order: topology genes, a weight for every
 //! earlier neuron, a bias and a transfer gene. The paper's other genes can never matter.
 
+use std::ops::Range;
+
 use crate::network::forward::add_weighted;
 use crate::network::rows::Plane;
 use crate::network::{Kind, Link, Network, Node, Transfer};
@@ -28,6 +30,8 @@ pub struct Layout {
     n_outputs: usize,
     /// Hidden neurons, then outputs.
     neurons: Vec<Neuron>,
+    /// The topology genes after each neuron's first, which only a wide network has.
+    later_genes: Vec<TopologyGene>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,8 +39,8 @@ struct Neuron {
     /// Among all q neurons, inputs included. It has this many weights.
     index: usize,
     first_gene: TopologyGene,
-    /// Only a wide network has any.
-    later_genes: Vec<TopologyGene>,
+    /// Its part of [`Layout::later_genes`].
+    later_genes: Range<usize>,
     first_weight: usize,
 }
 
@@ -50,9 +54,14 @@ struct TopologyGene {
     earlier: u32,
 }
 
-/// The neurons to evaluate, last first. It is reused, so decoding allocates nothing.
+/// What the forward pass needs beside the genes. It is reused, so decoding allocates nothing.
 #[derive(Default)]
-pub struct Decoded(Vec<Step>);
+pub struct Decoded {
+    /// The neurons to evaluate, last first.
+    steps: Vec<Step>,
+    /// For each of [`Layout::later_genes`].
+    later_gates: Vec<u32>,
+}
 
 #[derive(Clone, Copy)]
 struct Step {
@@ -71,7 +80,7 @@ fn round(gene: f32) -> u32 {
 impl Layout {
     pub fn new(n_inputs: usize, n_hidden: usize, n_outputs: usize) -> Self {
         let n_neurons = n_inputs + n_hidden + n_outputs;
-        let (mut neurons, mut place) = (Vec::new(), 0);
+        let (mut neurons, mut later_genes, mut place) = (Vec::new(), Vec::new(), 0);
         for index in n_inputs..n_neurons {
             let gene = |(place, first_source): (usize, usize)| {
                 let [n_gates, n_earlier] =
@@ -79,12 +88,14 @@ impl Layout {
                 TopologyGene { place, n_gates, first_source, earlier: (1 << n_earlier) - 1 }
             };
             let later_sources = (GATES_PER_GENE..index).step_by(GATES_PER_GENE);
-            let later_genes: Vec<_> = (place + 1..).zip(later_sources).map(gene).collect();
+            let start = later_genes.len();
+            later_genes.extend((place + 1..).zip(later_sources).map(gene));
+            let (first_gene, later_genes) = (gene((place, 0)), start..later_genes.len());
             let first_weight = place + 1 + later_genes.len();
-            neurons.push(Neuron { index, first_gene: gene((place, 0)), later_genes, first_weight });
+            neurons.push(Neuron { index, first_gene, later_genes, first_weight });
             place = first_weight + index + 2;
         }
-        Self { n_inputs, n_outputs, neurons }
+        Self { n_inputs, n_outputs, neurons, later_genes }
     }
 
     pub fn n_genes(&self) -> usize {
@@ -101,7 +112,7 @@ impl Layout {
         let mut bounds = vec![(-weight_bound, weight_bound); self.n_genes()];
         // The paper's topology starts at 1. In a part of one, that would rule out closed gates.
         let least_topology = if self.n_neurons() <= GATES_PER_GENE { 1.0 } else { 0.0 };
-        for gene in self.neurons.iter().flat_map(Neuron::topology) {
+        for gene in self.neurons.iter().flat_map(|neuron| self.topology(neuron)) {
             bounds[gene.place] = (least_topology, ((1 << gene.n_gates) - 1) as f32);
         }
         for neuron in &self.neurons {
@@ -113,7 +124,11 @@ impl Layout {
     /// Finds the neurons that may reach an output. No branch depends on the genes, since the CPU
     /// could not guess it. Few are ever dead, so only those within the first gates are looked for.
     #[inline(always)]
-    pub fn decode(&self, genes: &[f32], Decoded(steps): &mut Decoded) {
+    pub fn decode(&self, genes: &[f32], Decoded { steps, later_gates }: &mut Decoded) {
+        later_gates.clear();
+        for gene in &self.later_genes {
+            later_gates.push(gene.gates(genes));
+        }
         steps.resize(self.neurons.len(), Step { place: 0, first_gates: 0, transfer: TRANSFERS[0] });
         let first_output = self.n_neurons() - self.n_outputs;
         let (mut reached, mut n_live) = (u32::MAX << first_output.min(GATES_PER_GENE), 0);
@@ -128,39 +143,36 @@ impl Layout {
         steps.truncate(n_live);
     }
 
-    /// Evaluates the first `LINES` lines of several blocks. Each has one plane for each neuron, and
+    /// The outputs for a block's first `LINES` lines. `planes` has one plane for each neuron, and
     /// starts with the inputs: these networks read most of them many times, so all values had
-    /// better lie in one place. A neuron does every block in turn, so the CPU learns its branches.
+    /// better lie in one place.
     #[inline(always)]
-    pub fn forward<S: Simd, const LINES: usize>(
+    pub fn forward<'a, S: Simd, const LINES: usize>(
         &self,
         simd: S,
         genes: &[f32],
         decoded: &Decoded,
-        blocks: &mut [Vec<Plane>],
-    ) {
-        for step in decoded.0.iter().rev() {
+        planes: &'a mut [Plane],
+    ) -> &'a [Plane] {
+        for step in decoded.steps.iter().rev() {
             let neuron = &self.neurons[step.place as usize];
-            let (weights, rest) = genes[neuron.first_weight..].split_at(neuron.index);
-            let bias = rest[0];
-            for planes in blocks.iter_mut() {
-                let (earlier, rest) = planes.split_at_mut(neuron.index);
-                let mut sums = [splat(simd, bias); LINES];
-                for source in ones(step.first_gates) {
+            let (earlier, rest) = planes.split_at_mut(neuron.index);
+            let weights = &genes[neuron.first_weight..][..earlier.len()];
+            let mut sums = [splat(simd, genes[neuron.bias()]); LINES];
+            for source in ones(step.first_gates) {
+                add_weighted(&mut sums, weights[source], &earlier[source]);
+            }
+            let mut first_source = 0;
+            for later in neuron.later_genes.clone() {
+                first_source += GATES_PER_GENE;
+                for gate in ones(decoded.later_gates[later]) {
+                    let source = first_source + gate;
                     add_weighted(&mut sums, weights[source], &earlier[source]);
                 }
-                for gene in &neuron.later_genes {
-                    for source in gene.sources(genes) {
-                        add_weighted(&mut sums, weights[source], &earlier[source]);
-                    }
-                }
-                step.transfer.apply(sums, &mut rest[0]);
             }
+            step.transfer.apply(sums, &mut rest[0]);
         }
-    }
-
-    pub fn outputs<'a>(&self, planes: &'a [Plane]) -> &'a [Plane] {
-        &planes[planes.len() - self.n_outputs..]
+        &planes[self.n_neurons() - self.n_outputs..]
     }
 
     /// The network that the genes hold, without its dead neurons.
@@ -170,7 +182,11 @@ impl Layout {
             Node {
                 kind: Kind::Neuron(neuron.transfer(genes)),
                 constant: genes[neuron.bias()],
-                links: neuron.topology().flat_map(|gene| gene.sources(genes)).map(link).collect(),
+                links: self
+                    .topology(neuron)
+                    .flat_map(|gene| gene.sources(genes))
+                    .map(link)
+                    .collect(),
             }
         };
         let nodes = self.neurons.iter().map(node).collect();
@@ -178,13 +194,13 @@ impl Layout {
         network.strip();
         network
     }
+
+    fn topology<'a>(&'a self, neuron: &'a Neuron) -> impl Iterator<Item = &'a TopologyGene> {
+        std::iter::once(&neuron.first_gene).chain(&self.later_genes[neuron.later_genes.clone()])
+    }
 }
 
 impl Neuron {
-    fn topology(&self) -> impl Iterator<Item = &TopologyGene> {
-        std::iter::once(&self.first_gene).chain(&self.later_genes)
-    }
-
     /// The place of its bias. Its transfer gene comes next.
     #[inline(always)]
     fn bias(&self) -> usize {

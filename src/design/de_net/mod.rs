@@ -2,7 +2,6 @@
 
 mod fitness;
 pub mod genome;
-mod window;
 
 use std::ops::Range;
 

@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use crate::evolve::random::Random;
 use crate::network::rows::Rows;
 
-const WILD_MEAN_SQUARE: f64 = 32.0;
+const WILD_MEAN_SQUARE: f64 = 500.0;
 const TAME_LIMIT: f32 = 6.0;
 
 const PARTS: usize = 5;
