@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -118,6 +119,36 @@ def test_frames_keep_their_names_and_categories(method):
     assert (model.predict_proba(X.iloc[[7]]) == expected[7]).all()
     with pytest.raises(ValueError, match="' size '"):
         model.predict(X.drop(columns=" size "))
+
+
+@every_method
+def test_a_frame_read_by_columns_gives_the_model_of_its_array(method):
+    X, y = blobs(n_rows=600)
+    X[:, 1] = X[:, 1].round()
+    weights = np.arange(600) % 7
+    frame = pd.DataFrame(X).add_prefix("x").astype({"x1": "Int64"})
+    first, *others = (
+        make(method).fit(form, y, weights).network_ for form in (X, frame, pl.from_pandas(frame))
+    )
+    assert all((n.nodes, n.temperature) == (first.nodes, first.temperature) for n in others)
+
+
+@pytest.mark.parametrize("form", ["polars", "pandas, a block a column", "pandas, one of integers"])
+def test_fitting_does_not_copy_a_frame(form):
+    X, y = blobs(n_rows=10_000, n_columns=60)
+    frame = pd.DataFrame(X).add_prefix("x")
+    if form == "polars":
+        frame = pl.from_pandas(frame)
+    elif form == "pandas, a block a column":
+        frame = pd.DataFrame({name: frame[name].copy() for name in frame}, copy=False)
+    else:
+        frame.insert(30, "level", y)
+    model = make("de", max_generations=0, max_hidden=2)
+    tracemalloc.start()
+    model.fit(frame, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
 
 
 @every_method

@@ -49,7 +49,7 @@ def test_copies_become_one_row_of_their_weight():
     rows = np.r_[:20, 3, 3, 7]
     with pytest.warns(match="Left out 'id'"):
         data = cases(pd.DataFrame(X[rows]).assign(id=range(23)), y[rows])
-    np.testing.assert_array_equal(data.raw[:, :5], X)
+    np.testing.assert_array_equal([data.raw_column(i) for i in range(5)], X.T)
     np.testing.assert_array_equal(data.weights, np.bincount(rows))
 
 
@@ -84,7 +84,7 @@ def test_a_table_of_counts_is_as_good_as_its_rows():
 def test_huge_counts_keep_their_ratios_in_few_rows():
     data = cases([[0], [0], [1]], [0, 1, 1], [10**9, 1, 3 * 10**9])
     assert len(data.labels) <= 20_003
-    totals = np.bincount(data.labels + data.raw[:, 0].astype(int), data.weights)
+    totals = np.bincount(data.labels + data.raw_column(0).astype(int), data.weights)
     np.testing.assert_allclose(totals / totals[1], [1e9, 1, 3e9])
 
 

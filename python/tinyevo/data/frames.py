@@ -104,7 +104,7 @@ def is_cheap_whole(frame: Any) -> bool:
     if library_of(frame) == "polars":
         return False
     first, last = (column_values(frame, position).array.base for position in (0, n_columns - 1))
-    return first is last and first is not None
+    return first is last and getattr(first, "size", 0) >= n_rows * n_columns
 
 
 def few_rows(frame: Any, are_numbers: bool) -> NDArray[Any]:

@@ -107,7 +107,7 @@ def run_key(settings: dict[str, Any], data: TrainingSet) -> str:
         digest.update(b"" if column is None else column.astype("<f8").tobytes())
     step = max(1, _CELLS_A_BLOCK // len(data.encoding.inputs))
     for start in range(0, len(data.labels), step):
-        block = data.encoding.encoder.encode(data.raw[start : start + step])
+        block = data.take(slice(start, start + step)).inputs()
         digest.update(block.astype("<f4").tobytes())
     return digest.hexdigest()
 

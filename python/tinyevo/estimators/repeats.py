@@ -29,7 +29,7 @@ class Repeats:
         points, n_combinations = np.zeros(len(data.labels), np.intp), 1
         self.are_measured = False
         for column, code in {spec.column: spec.code for spec in data.encoding.inputs}.items():
-            codes, values = pd.factorize(data.raw[:, column], use_na_sentinel=False)
+            codes, values = pd.factorize(data.raw_column(column), use_na_sentinel=False)
             points, distinct = pd.factorize(points * len(values) + codes)
             n_combinations *= len(values)
             self.are_measured |= code is None and len(values) > _MOST_LEVELS

@@ -21,7 +21,8 @@ def fit_temperatures(networks: list[Network], data: TrainingSet) -> list[float]:
     that separable rows do not give certainty. Three digits are kept, on which all machines agree.
     """
     rows, weights = _sample(data)
-    raw, labels = data.raw[rows], data.labels[rows]
+    sample = data.take(rows)
+    raw, labels = sample.raw, sample.labels
     outputs = np.array([network.predictor.outputs(raw).T for network in networks], np.float64)
     gaps = outputs.max(axis=1, keepdims=True) - outputs  # network, class, row
     unit = gaps.mean(axis=1) @ weights

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo import _core
-from tinyevo.data.encoding import Encoding, Raw
+from tinyevo.data.encoding import Encoding, Raw, RawColumns
 from tinyevo.data.frames import as_table
 from tinyevo.data.messages import TableWarning, listed
 from tinyevo.data.scaling import Scaling
@@ -27,12 +27,12 @@ _NEGLIGIBLE = 0.001
 class TrainingSet:
     """Rows ready for a method. `labels` index `classes`, and every weight is positive.
 
-    The last `n_validation` rows are those given as X_val. `raw` may be the caller's own array.
-    `counts` are the sample weights, if those could be numbers of rows.
+    The last `n_validation` rows are those given as X_val. `raw` may be the caller's own array,
+    or a frame's own columns. `counts` are the sample weights, if those could be numbers of rows.
     """
 
     encoding: Encoding
-    raw: Raw
+    raw: Raw | RawColumns
     classes: NDArray[Any]
     labels: NDArray[np.uint32]
     weights: NDArray[np.float64]
@@ -54,11 +54,13 @@ class TrainingSet:
             self.encoding.encoder, self.raw, self.labels, self.weights, self.n_classes
         )
 
+    def raw_column(self, index: int) -> NDArray[Any]:
+        return self.raw[index] if isinstance(self.raw, list) else self.raw[:, index]
+
     def take(self, rows: NDArray[Any] | slice) -> "TrainingSet":
-        columns = {
-            name: getattr(self, name) for name in ("raw", "labels", "weights", "counts", "groups")
-        }
-        return replace(self, **{name: c[rows] for name, c in columns.items() if c is not None})
+        raw = [c[rows] for c in self.raw] if isinstance(self.raw, list) else self.raw[rows]
+        others = {name: getattr(self, name) for name in ("labels", "weights", "counts", "groups")}
+        return replace(self, raw=raw, **{n: c[rows] for n, c in others.items() if c is not None})
 
     def without_validation(self) -> "TrainingSet":
         return replace(self.take(slice(len(self.labels) - self.n_validation)), n_validation=0)
@@ -100,9 +102,10 @@ def prepare(
     encoding = learn_encoding(X, scaling, None if kept.all() else np.flatnonzero(kept[:n_rows]))
     if weights.min() < weights.max():
         kept &= _classes_that_count(classes, labels, weights, weights[:n_rows].mean())[labels]
-    raw = encoding.raw(X)
-    if X_val is not None:
-        raw = cast(Raw, np.concatenate([raw, encoding.raw(X_val)]))
+    if X_val is None:
+        raw = encoding.raw(X, needed=range(len(encoding.columns)))
+    else:
+        raw = cast(Raw, np.concatenate([encoding.raw(X), encoding.raw(X_val)]))
     name = getattr(y, "name", None)
     data = TrainingSet(
         encoding,
