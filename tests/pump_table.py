@@ -9,6 +9,8 @@ SMALL_BLOCKS = {
     "tinyevo.data.formats.records.SCAN_BYTES": 200,
     "tinyevo.data.formats.records.BYTES_PER_COLUMN": 1,
     "tinyevo.data.formats.records.FOOTER_BYTES": 150,
+    "tinyevo.data.formats.sheets.PIECE_CELLS": 1,
+    "tinyevo.data.formats.sheets.LEAST_PIECE_ROWS": 3,
 }
 
 

@@ -71,7 +71,7 @@ def write_ods(path, rows_xml):
     return path
 
 
-def test_xlsx_with_title_margins_and_blank_rows(tmp_path):
+def test_xlsx_with_title_margins_and_blank_rows(tmp_path, any_length):
     rows = [[], ["Pump survey"], [], *ROWS[:9], [], *ROWS[9:]]
     path = write_xlsx(tmp_path / "t.dat", data=[[None, *row] for row in rows])
     assert_same(read_table(path), pumps())
@@ -86,12 +86,18 @@ def test_ods(tmp_path):
     assert_same(read_table(write_ods(tmp_path / "t.ods", rows)), pumps())
 
 
-def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
-    rows = [["x", "y"], [1.5, "a"], [2.5], [3.5], [4.5, "b"]]
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path, any_length):
+    rows = [["x", "y"], [1.5, "a"], *[[2.5]] * 11, [4.5, "b"]]
     book = openpyxl.load_workbook(write_xlsx(tmp_path / "t.xlsx", data=rows))
-    book.active.merge_cells("B2:B4")
+    book.active.merge_cells("B2:B13")
     book.save(tmp_path / "t.xlsx")
-    assert read_table(tmp_path / "t.xlsx")["y"].tolist() == ["a", "a", "a", "b"]
+    assert read_table(tmp_path / "t.xlsx")["y"].tolist() == ["a"] * 12 + ["b"]
+
+
+def test_notes_far_below_a_sheets_table_are_skipped(tmp_path, any_length):
+    rows = [*ROWS, *[[]] * 500, ["Checked in May"], [], ["Source: the depot"]]
+    with pytest.warns(TableWarning, match="2 rows below the table, from 'Checked in May'"):
+        assert_same(read_table(write_xlsx(tmp_path / "t.xlsx", data=rows)), pumps())
 
 
 def test_choice_of_sheet(tmp_path):
@@ -106,7 +112,7 @@ def test_choice_of_sheet(tmp_path):
         read_table(path, sheet="Pumpen")
 
 
-def test_typed_cells_read_as_their_text_would(tmp_path, save):
+def test_typed_cells_read_as_their_text_would(tmp_path, save, any_length):
     rows = [
         ["n", "day", "on", "doors", "code", "time"],
         [1.5, datetime.date(2024, 1, 31), True, 2, "01", datetime.time(0, 1)],
@@ -122,7 +128,7 @@ def test_typed_cells_read_as_their_text_would(tmp_path, save):
 
 
 @pytest.mark.parametrize("stray", ["jammed", datetime.date(2024, 5, 1)])
-def test_stray_cell_in_a_sheet_has_the_row_that_the_user_sees(tmp_path, stray):
+def test_stray_cell_in_a_sheet_has_the_row_that_the_user_sees(tmp_path, stray, any_length):
     rows = [[], [], *ROWS, [1.5, stray, 3, "felt", "usé"]]
     with pytest.raises(ValueError, match="Row 34, column 'flow'"):
         read_table(write_xlsx(tmp_path / "t.xlsx", data=rows))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinyevo.data import limits, numerals
-from tinyevo.data.formats.source import Source
+from tinyevo.data.formats.source import Source, joined
 from tinyevo.data.frames import Values
 
 
@@ -48,7 +48,7 @@ def gather(source: Source, decimal: str | None, as_text: Collection[int]) -> Gat
     decimal = decimal or _evident_decimal(pieces)
     # Each column's pieces are freed as it is joined, so the table is never held twice.
     pieces.reverse()
-    return Gathered([_joined(pieces.pop()) for _ in source.names], rows, decimal)
+    return Gathered([joined(pieces.pop()) for _ in source.names], rows, decimal)
 
 
 def _evident_decimal(pieces: list[list[Values]]) -> str | None:
@@ -92,20 +92,3 @@ def _as_numbers(values: Values, decimal: str | None) -> Values:
         return values if values.distinct is None else Values("number", values.map(number))
     except ValueError:
         return values
-
-
-def _joined(pieces: list[Values]) -> Values:
-    if len(pieces) == 1:
-        return pieces[0]
-    if all(piece.distinct is None for piece in pieces):
-        return Values(pieces[0].kind, np.concatenate([piece.array for piece in pieces]))
-    distinct: list[Any] = []
-    positions = []
-    for piece in (piece.factorized() for piece in pieces):
-        positions.append(
-            np.where(piece.array < 0, -1, piece.array.astype(np.int32) + len(distinct))
-        )
-        distinct += piece.distinct or ()
-    return Values(
-        pieces[0].kind if pieces[0].distinct else None, np.concatenate(positions), distinct
-    )

@@ -7,17 +7,21 @@ cells in opposite corners are enough.
 import re
 import zipfile
 from string import ascii_letters, digits
-from typing import IO, Literal
+from typing import IO
 from xml.parsers import expat
 
 from tinyevo.data import limits
 
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+\d+)["'][^<>]*+(?<!/)>""")
+# Of a sheet's tags, only a cell has such an `r`. Starting there halves the time of the search.
+_FILLED_CELL = re.compile(rb"""r=(?<!\wr=)["']([A-Za-z]++\d++)["'][^<>]*+(?<!/)>""")
 _CHUNK_BYTES = 1 << 18
 
 
-def check_archive(file: IO[bytes]) -> Literal["xlsx", "ods"]:
-    """The workbook's format, if its size is within the limits."""
+def check_archive(file: IO[bytes]) -> bool:
+    """Refuses a workbook past the limits. Returns whether to ask calamine for merged cells.
+
+    It reads the sheet a second time for them, and has none for ODS.
+    """
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         names = {member.filename.lower() for member in members}
@@ -28,27 +32,31 @@ def check_archive(file: IO[bytes]) -> Literal["xlsx", "ods"]:
                 f"The workbook unpacks to {size:,} bytes; the limit is "
                 f"{limits.MAX_WORKBOOK_BYTES:,}. Save the table as CSV."
             )
+        have_merged_cells = []
         for member in members:
             if member.filename.lower().startswith("xl/worksheets/"):
                 with archive.open(member) as sheet:
-                    _check_xlsx_sheet(sheet)
+                    have_merged_cells.append(_check_xlsx_sheet(sheet))
             elif member.filename.lower() == "content.xml":
                 with archive.open(member) as content:
                     _OdsExtent().check(content)
-    return "xlsx" if "xl/workbook.xml" in names else "ods"
+    return any(have_merged_cells) if have_merged_cells else "xl/workbook.xml" in names
 
 
-def _check_xlsx_sheet(xml: IO[bytes]) -> None:
-    n_rows, n_columns, tail = 0, 0, b""
+def _check_xlsx_sheet(xml: IO[bytes]) -> bool:
+    n_rows, n_columns, has_merged_cells, tail = 0, 0, False, b""
     while chunk := xml.read(_CHUNK_BYTES):
+        chunk = tail + chunk
+        has_merged_cells |= b"mergeCell" in chunk
         # A tuple for each cell would keep the garbage collector busy.
-        if cells := b" ".join(_FILLED_CELL.findall(tail + chunk)):
+        if cells := b" ".join(_FILLED_CELL.findall(chunk)):
             columns = set(cells.translate(None, digits.encode()).split())
             rows = set(cells.translate(None, ascii_letters.encode()).split())
             n_rows = max(n_rows, *(int(row[:12]) for row in rows))
             n_columns = max(n_columns, *map(_column_number, columns))
             check_extent(n_rows, n_columns)
         tail = chunk[-1000:]
+    return has_merged_cells
 
 
 def _column_number(letters: bytes) -> int:

@@ -2,14 +2,17 @@
 
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from xml.parsers.expat import ExpatError
 
 import numpy as np
+from numpy.typing import NDArray
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -21,11 +24,17 @@ from python_calamine import (
 from tinyevo.data import limits
 from tinyevo.data.formats import layout
 from tinyevo.data.formats.sheet_size import check_archive, check_extent
-from tinyevo.data.formats.source import Block, Source
-from tinyevo.data.frames import values_of_objects
+from tinyevo.data.formats.source import Block, Source, joined
+from tinyevo.data.frames import Values, values_of_objects
 from tinyevo.data.messages import listed, quoted
 from tinyevo.data.options import ReadOptions
 from tinyevo.data.spelling import tidy
+
+PIECE_CELLS = 10_000
+LEAST_PIECE_ROWS = 200
+"""A footer is sought in the last two pieces."""
+
+_IndexedRow: TypeAlias = tuple[int, list[Any]]
 
 
 def open_workbook(
@@ -33,27 +42,21 @@ def open_workbook(
 ) -> Source:
     # From an open file, calamine goes by the contents and not by the extension.
     with path.open("rb") as file, _damage_as_value_error():
-        is_ods = zipfile.is_zipfile(file) and check_archive(file) == "ods"
+        with_merged = not zipfile.is_zipfile(file) or check_archive(file)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        sheet = _choose_sheet(book, options.get("sheet"), usual_sheet, with_merged=not is_ods)
-        rows = _rows(sheet)
-    name, width = sheet.name, sheet.width
-    others = [other for other in book.sheet_names if other != name]
-    top = next((index for index, row in enumerate(rows) if layout.filled(row)), 0)
-    found = layout.find_layout(
-        rows[: top + layout.head_size(width)], options.get("header"), expected
-    )
-    if not is_ods:
-        _fill_merged_cells(rows, sheet, found.start)
-    n_footer, notes = layout.count_footer(rows[found.start :], width)
-    kept = [i for i in range(found.start, len(rows) - n_footer) if rows[i].count("") < width]
-    columns = [
-        values_of_objects([None if (cell := rows[i][position]) == "" else cell for i in kept])
-        for position in range(width)
-    ]
-    numbers = np.array(kept, dtype=np.int64) + 1
-    block = Block(columns, numbers, np.setdiff1d(np.arange(found.start, len(rows)) + 1, numbers))
+        sheet = _choose_sheet(book, options.get("sheet"), usual_sheet, with_merged)
+        top = next((index for index, row in enumerate(_rows(sheet)) if layout.filled(row)), 0)
+        head = list(islice(_rows(sheet), top + layout.head_size(sheet.width)))
+        found = layout.find_layout(head, options.get("header"), expected)
+        rows = islice(enumerate(_rows(sheet)), found.start, None)
+        if with_merged:
+            rows = _with_merged_cells(rows, sheet)
+        columns, indices, notes = _columns(rows, sheet.width)
+    assert sheet.end is not None
+    name, others = sheet.name, [other for other in book.sheet_names if other != sheet.name]
+    left_out = np.setdiff1d(np.arange(found.start, sheet.end[0] + 1), indices, assume_unique=True)
+    block = Block(columns, indices + 1, left_out + 1)
     return Source(
         f"sheet {quoted(name)}" + (f" (the others: {listed(others)})" if others else ""),
         found.names,
@@ -111,23 +114,60 @@ def _choose_sheet(
     return next(tables, None) or load(choices[0])
 
 
-def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
     """With the blank rows at the top, so that rows have the numbers that the user sees."""
-    if sheet.start is None or sheet.end is None:
-        return []
+    if sheet.end is None:
+        return
     check_extent(sheet.end[0] + 1, sheet.end[1] + 1)
     limits.check_shape(sheet.height, sheet.width)
-    rows: list[list[Any]] = sheet.to_python()
-    for row in rows:  # in place, since a second list for each row sets off the garbage collector
-        row[:] = [tidy(cell) if type(cell) is str else cell for cell in row]
-    return [[""] * sheet.width] * sheet.start[0] + rows
+    for row in sheet.iter_rows():
+        yield [tidy(cell) if type(cell) is str else cell for cell in row]
 
 
-def _fill_merged_cells(rows: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
+def _with_merged_cells(rows: Iterator[_IndexedRow], sheet: CalamineSheet) -> Iterator[_IndexedRow]:
     """A cell merged down a column is stored once, but belongs to each of its rows."""
     assert sheet.start is not None
+    starting = defaultdict(list)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-        position = left - sheet.start[1]
-        if left == right and start <= top < len(rows) and 0 <= position < sheet.width:
-            for row in rows[top + 1 : bottom + 1]:
-                row[position] = rows[top][position]
+        if left == right and 0 <= (position := left - sheet.start[1]) < sheet.width:
+            starting[top].append((position, bottom))
+    running: dict[int, tuple[int, Any]] = {}
+    for index, row in rows:
+        for position, bottom in starting.get(index, ()):
+            running[position] = bottom, row[position]
+        for position, (bottom, cell) in running.items():
+            if index <= bottom:
+                row[position] = cell
+        yield index, row
+
+
+def _columns(
+    rows: Iterator[_IndexedRow], width: int
+) -> tuple[list[Values], NDArray[np.int64], list[str]]:
+    """The columns, the indices of their rows, and notes on any footer.
+
+    A cell takes many times the memory as a Python object, so only some rows are such at a time.
+    """
+    filled = ((index, row) for index, row in rows if row.count("") < width)
+    size, pieces, indices = max(PIECE_CELLS // width, LEAST_PIECE_ROWS), [], []
+    last = list(islice(filled, 2 * size))
+    while following := list(islice(filled, size)):
+        pieces.append(_piece(last[:size], width))
+        indices += [index for index, _ in last[:size]]
+        last = last[size:] + following
+    # The footer's rules look at blank rows too, but not at how many stand together.
+    spaced = []
+    for (before, _), (index, row) in pairwise([(-1, []), *last]):
+        spaced += [row] if index == before + 1 else [[""] * width, row]
+    n_footer, notes = layout.count_footer(spaced, width)
+    last = last[: sum(row.count("") < width for row in spaced[: len(spaced) - n_footer])]
+    pieces.append(_piece(last, width))
+    indices += [index for index, _ in last]
+    columns = [joined(list(column)) for column in zip(*pieces, strict=True)]
+    return columns, np.array(indices, dtype=np.int64), notes
+
+
+def _piece(rows: list[_IndexedRow], width: int) -> list[Values]:
+    cells = np.fromiter(chain.from_iterable(row for _, row in rows), dtype=object)
+    cells[cells == ""] = None
+    return [values_of_objects(column) for column in cells.reshape(-1, width).T.copy()]

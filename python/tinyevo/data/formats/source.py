@@ -57,3 +57,21 @@ def tidied(values: Values) -> Values:
     if values.distinct is None:
         return values
     return Values(values.kind, values.array, tidy_all(values.distinct))
+
+
+def joined(pieces: list[Values]) -> Values:
+    """One column from its pieces, of which some may be numbers and others text."""
+    if len(pieces) == 1:
+        return pieces[0]
+    if all(piece.distinct is None for piece in pieces):
+        return Values(pieces[0].kind, np.concatenate([piece.array for piece in pieces]))
+    distinct: list[Any] = []
+    positions = []
+    for piece in (piece.factorized() for piece in pieces):
+        positions.append(
+            np.where(piece.array < 0, -1, piece.array.astype(np.int32) + len(distinct))
+        )
+        distinct += piece.distinct or ()
+    return Values(
+        pieces[0].kind if pieces[0].distinct else None, np.concatenate(positions), distinct
+    )
