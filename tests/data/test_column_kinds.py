@@ -240,6 +240,12 @@ def test_a_long_column_of_words_with_one_to_mend(column, any_length, cell, read)
         assert column([*words, cell, *words]).fillna("gone").tolist() == [*words, read, *words]
 
 
+def test_words_keep_their_rows_across_the_chunks_of_a_long_file(save):
+    cells = ["tin", "", "émail"] * 300_000 + [f"alloy {i}" for i in range(300)] + ["?", "tin"]
+    table = read_table(save("v,w\n" + "".join(f"{cell},1.5\n" for cell in cells)))
+    assert table["v"].fillna("").tolist() == [cell.strip("?") for cell in cells]
+
+
 def test_codes_far_below_the_last_word_keep_their_zeros(save):
     # pandas decides a column's type for each chunk of a long file.
     cells = ["other"] * 1000 + ["01", "02"] * 500_000

@@ -161,6 +161,17 @@ def test_damaged_and_empty_workbooks(tmp_path, save):
         read_table(tmp_path / "t.zip")
 
 
+@pytest.mark.parametrize("write", ["to_csv", "to_excel", "to_parquet"])
+def test_the_table_can_be_edited(tmp_path, any_length, write):
+    path, expected = tmp_path / "t.xlsx", pumps()
+    getattr(expected, write)(path, index=False)
+    table = read_table(path)
+    for frame in (table, expected):
+        for name in NAMES:
+            frame.loc[0, name] = frame.loc[1, name]
+    assert_same(table, expected)
+
+
 def test_parquet(tmp_path, monkeypatch):
     path = tmp_path / "t.parquet"
     monkeypatch.setattr("tinyevo.data.formats.parquet._BATCH_CELLS", 40)

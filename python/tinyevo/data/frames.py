@@ -33,8 +33,8 @@ class Values:
     kind: Kind | None
     array: NDArray[Any]
     distinct: Sequence[Any] | None = None
-    arrow: Any = None
-    """The same cells as one Arrow array, if they came so."""
+    arrow: Sequence[Any] = ()
+    """The same cells as consecutive Arrow arrays, if they came so."""
 
     def take(self, rows: NDArray[Any] | slice | None) -> "Values":
         return self if rows is None else Values(self.kind, self.array[rows], self.distinct)
@@ -53,6 +53,13 @@ class Values:
         assert self.distinct is not None
         from_zero = np.add(self.array, 1, dtype=np.intp)
         return np.bincount(from_zero, minlength=len(self.distinct) + 1)[1:]
+
+    def renumbered(self, codes: NDArray[Any], distinct: Sequence[Any]) -> "Values":
+        """With each position looked up in `codes`, whose last entry is for a missing value."""
+        new = Values(self.kind, codes.take(self.array), distinct)
+        counts = np.bincount(codes[:-1].astype(np.intp) + 1, self.counts, len(distinct) + 1)
+        vars(new)["counts"] = counts[1:].astype(np.intp)  # saves going through the rows again
+        return new
 
     def objects(self) -> NDArray[np.object_]:
         assert self.distinct is not None
@@ -239,10 +246,27 @@ def _from_arrow_text(array: Any) -> Values:
     texts = pa.array(array, pa.large_string())
     if texts.null_count:
         texts = texts.fill_null("")  # which is missing too
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
-    positions, first_rows = factorize_packed(*packed(texts))
-    return Values(None, positions, texts.take(first_rows).to_pylist(), texts)
+    chunks = getattr(texts, "chunks", [texts]) or [texts.combine_chunks()]
+    positions, distinct = _factorize_chunks(chunks)
+    return Values(None, positions, distinct.to_pylist(), chunks)
+
+
+def _factorize_chunks(chunks: list[Any]) -> tuple[NDArray[np.integer[Any]], Any]:
+    """Chunk by chunk, and then their distinct texts: joining the chunks takes longer than that."""
+    import pyarrow as pa
+
+    if len(chunks) == 1:
+        positions, first_rows = factorize_packed(*packed(chunks[0]))
+        return positions, chunks[0].take(first_rows)
+    parts, texts = [], []
+    for chunk in chunks:
+        within, distinct = _factorize_chunks([chunk])
+        parts.append(within.astype(np.min_scalar_type(len(distinct))))
+        texts.append(distinct)
+    among_all, distinct = _factorize_chunks([pa.concat_arrays(texts)])
+    narrow = among_all.astype(np.min_scalar_type(-1 - len(distinct)))
+    codes = np.split(narrow, np.cumsum([len(text) for text in texts[:-1]]))
+    return np.concatenate(list(map(np.take, codes, parts))), distinct
 
 
 def packed(texts: Any) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

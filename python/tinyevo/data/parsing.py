@@ -61,8 +61,7 @@ class FileColumn:
             )
         codes = np.full(len(cells) + 1, -1, dtype=np.min_scalar_type(-1 - len(cells)))
         codes[occurs] = np.append(np.where(is_known, np.cumsum(is_known) - 1, -1), -1)[numbering]
-        known = Values(values.kind, codes.take(values.array), distinct[is_known].tolist())
-        return FileColumn(name, known, rows)
+        return FileColumn(name, values.renumbered(codes, distinct[is_known].tolist()), rows)
 
     @property
     def cells(self) -> Sequence[Any]:

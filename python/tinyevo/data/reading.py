@@ -48,18 +48,21 @@ def read_table(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> pd.
         warnings.warn(note, TableWarning, stacklevel=2)
     for name, kind in table.kinds.items():
         if kind == "category" and name not in table.given:
-            table.columns[name] = _as_text(table.columns[name], table.arrow.get(name))
+            table.columns[name] = _as_text(table.columns[name], table.arrow.get(name, ()))
     return table.frame()
 
 
-def _as_text(cells: pd.Categorical, arrow: Any) -> Any:
+def _as_text(cells: pd.Categorical, arrow: Sequence[Any]) -> Any:
     """Plain text, in which a user can write any value."""
-    if arrow is None or arrow.offset:
+    if not arrow or any(chunk.offset for chunk in arrow):
         return pd.Series(cells.categories.array.take(cells.codes, allow_fill=True), copy=False)
     import pyarrow as pa
 
-    is_known = pa.array(cells.codes >= 0).buffers()[1]
-    text = pa.Array.from_buffers(arrow.type, len(arrow), [is_known, *arrow.buffers()[1:]])
+    masks = np.split(cells.codes >= 0, np.cumsum([len(chunk) for chunk in arrow[:-1]], dtype=int))
+    text = pa.chunked_array(
+        pa.Array.from_buffers(c.type, len(c), [pa.array(is_known).buffers()[1], *c.buffers()[1:]])
+        for c, is_known in zip(arrow, masks, strict=True)
+    )
     return pd.Series(text, dtype=cells.categories.dtype, copy=False)
 
 
@@ -77,7 +80,7 @@ class Table:
     date_styles: dict[str, str] = field(default_factory=dict)
     adorned: set[str] = field(default_factory=set)
     """Columns of numbers that are written with a unit, such as 20%, $5 or 08:30."""
-    arrow: dict[str, Any] = field(default_factory=dict)
+    arrow: dict[str, Sequence[Any]] = field(default_factory=dict)
     """Text columns as they were parsed, where nothing was respelled. It saves writing them anew."""
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -220,7 +223,8 @@ def _read_column(
                 column.check_unambiguous(table.source.separator)
             if any(isinstance(c, str) and _ADORNMENT.search(c) for c in column.cells[:_SAMPLE]):
                 table.adorned.add(column.name)
-            return whole_if_possible(column.numbers(table.decimal or ".", _STRAY_ADVICE))
+            numbers = whole_if_possible(column.numbers(table.decimal or ".", _STRAY_ADVICE))
+            return np.require(numbers, requirements="W")  # Parquet lends read-only memory
         case "boolean":
             truths = column.booleans()
             return pd.array(truths, dtype="boolean") if np.isnan(truths).any() else truths == 1

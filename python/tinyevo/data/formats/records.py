@@ -114,7 +114,8 @@ class Records:
                 decimal,
                 pool.map,
                 # pandas is quickest at text that it is not told of, but it must not read 01 as 1.
-                dtype={i: object for i in as_text if not self._is_wordy(i)},
+                # Any dict, even an empty one, makes it join its chunks in one thread.
+                dtype={i: object for i in as_text if not self._is_wordy(i)} or None,
                 skiprows=self.start,
                 skipinitialspace=is_padded,
             )
@@ -344,12 +345,15 @@ def _values(series: Any, is_varied_text: bool) -> Values:
     if is_varied_text:
         return Values(None, np.arange(len(series), dtype=np.int32), Texts(series))
     if series.dtype.kind in "iuf":
-        return Values("number", series.to_numpy())
+        numbers = series.to_numpy()
+        numbers.flags.writeable = True  # pandas guards its frame, but that is ours and is gone
+        return Values("number", numbers)
     if is_string_dtype(series) and not series.hasnans:
         values = series_values(series)
         positions, distinct, arrow = values.array, values.distinct or [], values.arrow
     else:  # booleans, huge integers, or numbers in some of pandas' chunks and text in others
         positions, distinct = series.factorize()
-        distinct, arrow = list(map(str, distinct.tolist())), None
+        distinct, arrow = list(map(str, distinct.tolist())), ()
     cells, narrow = tidy_all(distinct), np.min_scalar_type(-1 - len(distinct))
-    return Values(None, positions.astype(narrow), cells, arrow if cells == distinct else None)
+    positions = positions.astype(narrow, copy=False)
+    return Values(None, positions, cells, arrow if cells == distinct else ())
