@@ -77,12 +77,11 @@ def test_blas_threads_do_not_change_the_network():
     assert fit(1) == fit(2)
 
 
-def test_lm_refuses_with_advice_what_is_too_large_for_memory():
-    X, y = blobs(6000, 100, 2)
-    with pytest.raises(ValueError, match=r'9,600 unknowns.*GB.*hidden_layer_sizes.*solver="gd"'):
-        BackpropClassifier().fit(X, y)
-    # As many weights are no trouble when the rows are few.
-    assert BackpropClassifier(max_epochs=2).fit(X[:40], y[:40]).n_parameters_ > 15_000
+def test_lm_trains_where_its_matrix_would_fill_the_memory():
+    X, y = blobs(12_000, 100, 2)
+    model = BackpropClassifier(max_epochs=3, random_state=0).fit(X, y)
+    assert model.n_parameters_ > 15_000
+    assert model.score(*blobs(500, 100, 2, seed=1)) > 0.98
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """Each analytic derivative, and each short cut to a step, against its plain twin."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
 
-from tinyevo.baselines import levenberg
+from tinyevo.baselines import conjugate, levenberg
 from tinyevo.baselines.descent import gradient_descent
-from tinyevo.baselines.layers import Examples, SquaredError, as_layers
+from tinyevo.baselines.layers import Examples, SquaredError, as_layers, initial_parameters
 
 SHAPES = pytest.mark.parametrize("widths", [(3, 2), (3, 4, 2), (2, 5, 3, 4), (1, 2, 3, 2, 3)])
 
@@ -85,6 +88,67 @@ def test_every_route_gives_the_textbook_step(widths, n_rows, decay, monkeypatch)
         # A rejected trial moves the network, and must not move the next step.
         error.parameters += 1
         error.evaluate()
+
+
+@SHAPES
+@pytest.mark.parametrize("n_rows", [3, 40])
+@pytest.mark.parametrize("decay", [0.0, 0.05])
+@pytest.mark.parametrize("widest", [0, 10], ids=["plain", "preconditioned"])
+def test_conjugate_gradients_reach_the_exact_step(widths, n_rows, decay, widest, monkeypatch):
+    monkeypatch.setattr(conjugate, "_TOLERANCE", 1e-6)
+    monkeypatch.setattr(conjugate, "_WIDEST_PRECONDITIONED", widest)
+    error, _, _ = problem(widths, n_rows, decay)
+    exact, step = levenberg.damped_step(error), conjugate.ConjugateGradients(error).damped_step()
+    for damping in (1e-2, 10.0):
+        assert_allclose(step(damping), exact(damping), atol=1e-3 * np.abs(exact(damping)).max())
+        error.parameters += 1
+        error.evaluate()
+
+
+def test_the_preconditioner_is_exact_without_hidden_layers(monkeypatch):
+    monkeypatch.setattr(conjugate, "_MOST_ITERATIONS", 1)
+    error, _, _ = problem((6, 3), 40)
+    step = conjugate.ConjugateGradients(error).damped_step()
+    assert_allclose(step(0.01), levenberg.damped_step(error)(0.01), atol=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("widths", [(30, 3), (30, 6, 3), (30, 6, 4, 3)])
+def test_iterated_steps_train_as_exact_ones_do(widths, monkeypatch):
+    random = np.random.default_rng(0)
+    causes = random.normal(size=(1000, 5))
+    labels = np.digitize(causes[:, 0] * causes[:, 1] + causes[:, 2], [-0.5, 0.5])
+    # Thirty columns from five causes, so that JᵀJ is singular.
+    rows = Examples(causes @ random.normal(size=(5, 30)) / 2, labels, np.ones(1000))
+
+    def train(most_factored):
+        monkeypatch.setattr(levenberg, "_MOST_FACTORED", most_factored)
+        error = SquaredError(widths, rows, rows)
+        error.parameters[:] = initial_parameters(widths, np.random.default_rng(0))
+        with threadpool_limits(1):
+            losses = [loss for loss, _ in islice(levenberg.levenberg_marquardt(error), 50)]
+        return losses, np.linalg.norm(error.parameters)
+
+    (exact, exact_norm), (iterated, norm) = train(1000), train(0)
+    assert iterated != exact
+    # Later the two paths part, and either may find the lower minimum.
+    assert_allclose(iterated[:8], exact[:8], rtol=0.02)
+    assert iterated[-1] <= 1.001 * exact[min(20, len(exact) - 1)]
+    assert norm < 3 * exact_norm
+
+
+@pytest.mark.parametrize(
+    ("widths", "n_rows", "expected"),
+    [
+        pytest.param((13, 24, 3), 10_000, True, id="few weights"),
+        pytest.param((500, 4, 3), 300, True, id="few rows"),
+        pytest.param((500, 754, 3), 1000, True, id="few rows for so many weights"),
+        pytest.param((500, 4, 3), 1000, False, id="many of both"),
+        pytest.param((5000, 4, 100), 90, False, id="too large for memory"),
+    ],
+)
+def test_which_systems_are_factored(widths, n_rows, expected):
+    assert levenberg.is_factored(problem(widths, n_rows)[0]) == expected
 
 
 def test_descent_steps_by_its_rate():

@@ -1,18 +1,21 @@
 """Levenberg–Marquardt: steps that solve (JᵀJ + μI) step = Jᵀr, for Jacobian J and residuals r.
 
 The same step is Jᵀ(JJᵀ + μI)⁻¹r, so the smaller system is solved. J is never held whole.
+Where both systems are large, conjugate gradients take over.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
-from tinyevo.baselines.layers import Array, SquaredError, count_parameters
+from tinyevo.baselines.conjugate import ConjugateGradients
+from tinyevo.baselines.layers import Array, SquaredError
 
-MAX_UNKNOWNS = 8192
-"""The largest system solved. It and its working copies take about 2 GB."""
-
+_ALWAYS_FACTORED = 1024
+_MOST_FACTORED = 8192  # with its working copies, about 2 GB
 _FIRST_DAMPING = 1.0
 _LEAST_DAMPING = 1e-12
 _MOST_DAMPING = 1e10
@@ -21,28 +24,17 @@ _DAMPING_DOWN = 2.0
 _BLOCK_ELEMENTS = 2**21
 
 
-def check_size(widths: Sequence[int], n_rows: int) -> None:
-    """Refuses a problem whose smaller system is too large for memory."""
-    n_parameters, n_residuals = count_parameters(widths), n_rows * widths[-1]
-    unknowns = min(n_parameters, n_residuals)
-    if unknowns > MAX_UNKNOWNS:
-        raise ValueError(
-            f"Levenberg–Marquardt would solve for {unknowns:,} unknowns ({n_parameters:,} weights, "
-            f"{n_rows:,} rows × {widths[-1]} classes), which needs about "
-            f"{32 * unknowns**2 / 1e9:,.1f} GB of memory; the limit is {MAX_UNKNOWNS:,} unknowns. "
-            f"Use smaller hidden_layer_sizes than {tuple(widths[1:-1])}, fewer columns, "
-            'or solver="gd".'
-        )
-
-
 def levenberg_marquardt(error: SquaredError) -> Iterator[tuple[float, float]]:
     """Yields the training and validation errors at the start and after each accepted step."""
+    next_step = (
+        partial(damped_step, error) if is_factored(error) else ConjugateGradients(error).damped_step
+    )
     damping = _FIRST_DAMPING
     errors = error.evaluate()
     while True:
         yield errors
         start, ceiling = error.parameters.copy(), errors[0]
-        step = damped_step(error)
+        step = next_step()
         while damping <= _MOST_DAMPING:
             try:
                 np.subtract(start, step(damping), error.parameters)
@@ -56,8 +48,19 @@ def levenberg_marquardt(error: SquaredError) -> Iterator[tuple[float, float]]:
         damping = max(damping / _DAMPING_DOWN, _LEAST_DAMPING)
 
 
+def is_factored(error: SquaredError) -> bool:
+    """Whether the step is exact: for a small system, or where that is the quicker way.
+
+    An iteration's cost grows with the weights and the widest layer, so on few rows of a large
+    network it is cheaper to factor JJᵀ.
+    """
+    n_parameters = len(error.parameters)
+    break_even = max(_ALWAYS_FACTORED, 8 * math.isqrt(n_parameters), 2 * max(error.widths))
+    return min(n_parameters, error.residuals.size) <= min(break_even, _MOST_FACTORED)
+
+
 def damped_step(error: SquaredError) -> Callable[[float], Array]:
-    """The step to subtract from the present parameters, as a function of the damping μ."""
+    """The exact step to subtract from the present parameters, as a function of the damping μ."""
     if len(error.parameters) > error.residuals.size:
         return _step_by_residuals(error)
     curvature = _shallow_curvature(error) if len(error.layers) == 2 else _curvature(error)

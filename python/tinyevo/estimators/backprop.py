@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinyevo.baselines import levenberg
 from tinyevo.baselines.descent import gradient_descent
 from tinyevo.baselines.layers import (
     Array,
@@ -17,6 +16,7 @@ from tinyevo.baselines.layers import (
     count_parameters,
     initial_parameters,
 )
+from tinyevo.baselines.levenberg import levenberg_marquardt
 from tinyevo.baselines.training import Training
 from tinyevo.data.splits import Rows, holdout
 from tinyevo.estimators.base import ClassWeight, NetworkClassifier
@@ -118,8 +118,6 @@ class BackpropClassifier(NetworkClassifier):
         self.check_parameters()
         widths = self._widths(len(data.encoding.inputs), data.n_classes)
         training_rows, validation_rows = self._split(data, seed)
-        if self.solver == "lm":
-            levenberg.check_size(widths, len(training_rows))
         error = self._error(widths, data, training_rows, validation_rows)
         error.parameters[:] = initial_parameters(widths, np.random.default_rng(seed))
 
@@ -174,7 +172,7 @@ class BackpropClassifier(NetworkClassifier):
 
     def _epochs(self, error: SquaredError) -> Iterator[tuple[float, float]]:
         if self.solver == "lm":
-            return levenberg.levenberg_marquardt(error)
+            return levenberg_marquardt(error)
         return gradient_descent(error, float(self.learning_rate))
 
     def _run(self, training: Training, epochs: Iterator[tuple[float, float]]) -> None:
