@@ -1,5 +1,7 @@
 """The `tinyevo` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -17,6 +19,11 @@ _BROKEN_PIPE = 141
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 2."""
+    if arguments is None:  # The process is ours.
+        # Imports make many objects and little garbage. Searching them for it, as they come and
+        # again at the end, took a fifth of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         with plain_warnings():
             # On Windows, typer would take a column's name or `--missing ?` for a file pattern.
