@@ -49,7 +49,7 @@ def open_workbook(
         top = next((index for index, row in enumerate(_rows(sheet)) if layout.filled(row)), 0)
         head = list(islice(_rows(sheet), top + layout.head_size(sheet.width)))
         found = layout.find_layout(head, options.get("header"), expected)
-        rows = islice(enumerate(_rows(sheet)), found.start, None)
+        rows: Iterator[_IndexedRow] = islice(enumerate(_rows(sheet)), found.start, None)
         if with_merged:
             rows = _with_merged_cells(rows, sheet)
         columns, indices, notes = _columns(rows, sheet.width)
