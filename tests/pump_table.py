@@ -6,7 +6,7 @@ import pandas as pd
 NAMES = ["tilt", "flow", "starts", "seal", "state"]
 SMALL_BLOCKS = {
     "tinyevo.data.formats.records.BLOCK_BYTES": 200,
-    "tinyevo.data.formats.records.SCAN_BYTES": 200,
+    "tinyevo.data.formats.survey.PART_BYTES": 200,
     "tinyevo.data.formats.records.BYTES_PER_COLUMN": 1,
     "tinyevo.data.formats.records.FOOTER_BYTES": 150,
     "tinyevo.data.formats.sheets.PIECE_CELLS": 1,

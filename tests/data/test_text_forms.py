@@ -4,13 +4,15 @@ import bz2
 import gzip
 import lzma
 import unicodedata
+import warnings
 
 import numpy as np
 import pytest
 
-from pump_table import NAMES, assert_same, pump_lines, pump_text, pumps
+from pump_table import NAMES, SMALL_BLOCKS, assert_same, pump_lines, pump_text, pumps
 from tinyevo import read_table
 from tinyevo.data import limits
+from tinyevo.data.formats import open_source
 from tinyevo.data.messages import TableWarning
 
 pytestmark = [pytest.mark.usefixtures("any_length"), pytest.mark.filterwarnings("error")]
@@ -322,3 +324,23 @@ def test_bomb_is_refused_before_it_is_unpacked(save, unit, message):
     bomb = gzip.compress(unit * (1 << 22)) * 2500 + b"\x1f\x8b damaged"
     with pytest.raises(ValueError, match=message):
         read_table(save(bomb))
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_at_once"),
+    [
+        pytest.param(lambda text: text, True, id="plain"),
+        pytest.param(lambda text: text.replace(b"\n", b"\r\n") + b"\r\n", True, id="Windows"),
+        pytest.param(lambda text: b"Pump survey\n\n" + text.rstrip(), True, id="title"),
+        pytest.param(lambda text: text + b"\nSource: the depot\n", False, id="footer"),
+        pytest.param(lambda text: text[:-1] + b"\0\n", False, id="padding"),
+        pytest.param(lambda text: text.decode().encode("cp1252"), False, id="code page"),
+    ],
+)
+def test_a_long_file_is_read_at_once_if_it_is_plain(save, monkeypatch, edit, is_at_once):
+    for name, value in SMALL_BLOCKS.items():
+        monkeypatch.setattr(name, value)
+    path = save(edit(pump_text().encode()))
+    assert (len(list(open_source(path, {}).blocks((), None))) == 1) == is_at_once
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        assert_same(read_table(path), pumps())

@@ -26,6 +26,7 @@ from pandas.api.types import is_string_dtype
 from tinyevo.data import limits
 from tinyevo.data.formats import layout
 from tinyevo.data.formats.source import Block
+from tinyevo.data.formats.survey import survey
 from tinyevo.data.formats.text import TextFile, count_byte
 from tinyevo.data.formats.texts import Texts
 from tinyevo.data.frames import Values, series_values
@@ -36,7 +37,6 @@ from tinyevo.data.spelling import tidy, tidy_all
 BLOCK_BYTES = 1 << 22
 
 BYTES_PER_COLUMN = 1 << 12
-SCAN_BYTES = 1 << 18  # stays in the cache
 _N_THREADS = min(os.cpu_count() or 1, 4)
 FOOTER_BYTES = 1 << 12
 _FOOTER_LINES = 60
@@ -90,24 +90,20 @@ class Records:
 
     def _at_once(self, as_text: Collection[int], decimal: str | None) -> Block | None:
         """A long file whose every line is a full row, read as pandas reads fastest: by its path."""
-        if self.rewrite or self.separator == " " or self.file.path.stat().st_size < BLOCK_BYTES:
+        if self.rewrite or self.separator == " " or self.file.encoding not in (None, "utf_8"):
             return None
-        n_rows, is_padded = 0, False
-        for lines in self._whole_records(SCAN_BYTES):
-            n_lines = count_byte(lines, "\n") - lines.endswith(b"\n\n")
-            is_even = count_byte(lines, self.separator) == n_lines * (self.width - 1)
-            if not (is_even and self.file.is_verbatim):
-                return None
-            # Skipping spaces slows pandas down, and only a quote after them depends on it.
-            is_padded |= (n_rows == 0 or b'"' in lines) and _has_space_after(lines, self.separator)
-            n_rows += n_lines
-            limits.check_shape(n_rows, self.width)
-        if n_rows == 0 or len(b"".join(self._without_footer(iter([lines])))) < len(lines) - 1:
+        if not BLOCK_BYTES <= self.file.path.stat().st_size <= limits.MAX_TEXT_BYTES:
             return None
         with (
             warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
             ThreadPoolExecutor(_N_THREADS) as pool,
         ):
+            found = survey(self.file.path, self.separator, self.width, self.start, pool)
+            if found is None:
+                return None
+            n_rows, last = found.n_rows, found.last_lines
+            if b"".join(self._without_footer(iter([last]))) != last:
+                return None
             columns = self._read_csv(
                 self.file.path.absolute(),
                 as_text,
@@ -117,7 +113,7 @@ class Records:
                 # Any dict, even an empty one, makes it join its chunks in one thread.
                 dtype={i: object for i in as_text if not self._is_wordy(i)} or None,
                 skiprows=self.start,
-                skipinitialspace=is_padded,
+                skipinitialspace=found.is_padded,
             )
         if len(columns) != self.width or len(columns[0].array) != n_rows:
             return None
@@ -312,12 +308,6 @@ class Records:
 
 def _has_odd_quotes(lines: bytes) -> bool:
     return b'"' in lines and count_byte(lines, '"') % 2 == 1
-
-
-def _has_space_after(lines: bytes, separator: str) -> bool:
-    """Six times as fast as `in`, which is slow where the first byte is common."""
-    codes = np.frombuffer(lines, np.uint8)
-    return bool(((codes[:-1] == ord(separator)) & (codes[1:] == ord(" "))).any())
 
 
 def _in_threads(

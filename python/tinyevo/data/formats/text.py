@@ -48,8 +48,6 @@ class TextFile:
     encoding: str | None = None
     code_page: str = "cp1252"
     streaming: bool = False
-    is_verbatim: bool = True
-    """Whether the blocks so far were the file's own bytes, but for line ends and BOMs."""
 
     def head(self) -> str:
         """The first lines."""
@@ -68,7 +66,6 @@ class TextFile:
             for sign in _NO_TEXT:
                 if sign[:1] in data:  # many times faster than replacing nothing
                     data = data.replace(sign, b"")
-                    self.is_verbatim &= sign == codecs.BOM_UTF8
             held = b"\r" if data.endswith(b"\r") else b""  # its newline may be in the next block
             if b"\r" in data:
                 data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -88,7 +85,6 @@ class TextFile:
             if self.encoding is None and not data.isascii():
                 self.encoding = self._detect(data)
             if self.encoding is not None:
-                self.is_verbatim &= self.encoding == "utf_8"
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 try:
                     text = decoder.decode(data, final=not data)
@@ -128,7 +124,6 @@ class TextFile:
         with self.path.open("rb") as file:
             start = file.read(10)
         packed = [opener for magic, opener in _PACKINGS.items() if re.match(magic, start)]
-        self.is_verbatim &= not packed
         with packed[0](self.path, "rb") if packed else self.path.open("rb") as file:
             while True:
                 try:
