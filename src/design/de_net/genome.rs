@@ -77,6 +77,22 @@ fn round(gene: f32) -> u32 {
     (f64::from(gene) + (1_u64 << 52) as f64).to_bits() as u32
 }
 
+/// The low [`GATES_PER_GENE`] bits, last first. `u32::reverse_bits` takes more instructions with
+/// AVX2, and with AVX-512 one that the emulator of `.ci/levels` gets wrong.
+#[inline(always)]
+fn reversed(bits: u32) -> u32 {
+    static REVERSED_BYTES: [u8; 256] = {
+        let (mut table, mut byte) = ([0; 256], 0);
+        while byte < table.len() {
+            table[byte] = (byte as u8).reverse_bits();
+            byte += 1;
+        }
+        table
+    };
+    let byte = |shift: u32| u32::from(REVERSED_BYTES[usize::from((bits >> shift) as u8)]);
+    byte(0) << 16 | byte(8) << 8 | byte(16)
+}
+
 impl Layout {
     pub fn new(n_inputs: usize, n_hidden: usize, n_outputs: usize) -> Self {
         let n_neurons = n_inputs + n_hidden + n_outputs;
@@ -217,7 +233,7 @@ impl TopologyGene {
     /// A bit for each open gate, the first source lowest.
     #[inline(always)]
     fn gates(&self, genes: &[f32]) -> u32 {
-        round(genes[self.place]).reverse_bits() >> (32 - self.n_gates) & self.earlier
+        reversed(round(genes[self.place])) >> (GATES_PER_GENE as u32 - self.n_gates) & self.earlier
     }
 
     #[inline(always)]
