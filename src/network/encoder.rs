@@ -32,6 +32,10 @@ pub struct Encoder {
     inputs: Vec<Input>,
 }
 
+/// A block of one column, aligned so that no vector straddles two cache lines.
+#[repr(align(64))]
+struct Cells([f64; BLOCK]);
+
 impl Encoder {
     pub fn new(n_columns: usize, inputs: Vec<Input>) -> Result<Self> {
         for &Input { column, shift, scale, fill, .. } in &inputs {
@@ -83,13 +87,13 @@ impl Encoder {
             "the table has {n_columns} columns, not {}",
             self.n_columns
         );
-        let mut raw = [f64::NAN; BLOCK];
+        let Cells(raw) = &mut Cells([f64::NAN; BLOCK]);
         let mut last_read = None;
         for (input, plane) in self.inputs.iter().zip(planes) {
             if last_read.replace(input.column) != Some(input.column) {
                 table.read(input.column, first, &mut raw[..BLOCK.min(n_rows - first)]);
             }
-            let finite = vectorized!(level, simd => input.encode(simd, &raw, plane));
+            let finite = vectorized!(level, simd => input.encode(simd, raw, plane));
             ensure!(
                 finite,
                 "column {} holds infinity in row {} (both counted from 0); use NaN for a missing value",

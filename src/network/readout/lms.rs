@@ -24,6 +24,10 @@ pub fn steps<S: Simd>(simd: S, block: Block, values: &[Plane], rate: f32, column
             }
         }
     }
+    let mut rates = [splat(simd, rate); DEPTH];
+    for (rate, weights) in rates.iter_mut().zip(block.weights) {
+        *rate *= weights.load(simd);
+    }
     let n_classes = columns.len() / values.len() - values.len();
     for (column, weights) in columns.chunks_exact_mut(values.len()).enumerate() {
         let mut steps = targets(simd, block, values, n_classes, column);
@@ -36,7 +40,7 @@ pub fn steps<S: Simd>(simd: S, block: Block, values: &[Plane], rate: f32, column
             for earlier in 0..later {
                 steps[later] = (-steps[earlier]).fma(overlaps[later][earlier], steps[later]);
             }
-            steps[later] *= block.weights[later].load(simd) * rate;
+            steps[later] *= rates[later];
         }
         for (weight, plane) in weights.iter_mut().zip(values) {
             weight.store(forward::dot(&steps, plane, weight.load(simd)));
