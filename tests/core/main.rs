@@ -9,5 +9,6 @@ mod math;
 mod network;
 mod nsga2;
 mod plain;
+mod repeatable;
 mod samples;
 mod tiny;
