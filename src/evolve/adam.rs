@@ -26,13 +26,19 @@ pub fn descend(
         }
         unfilled *= SQUARE_MEMORY;
         let rate = first_rate * (1.0 - step as f32 / n_steps as f32) * (1.0 - unfilled).sqrt();
-        let moments = means.iter_mut().zip(&mut squares);
-        vectorized!(level, _simd => for ((value, &slope), (mean, square)) in point.iter_mut().zip(&gradient).zip(moments) {
-            let moves = slope != 0.0;
-            let slope = if moves { slope } else { WHISPER };
-            *mean += (1.0 - GRADIENT_MEMORY) * (slope - *mean);
-            *square += (1.0 - SQUARE_MEMORY) * (slope * slope - *square);
-            *value -= if moves { rate * *mean / (square.sqrt() + 1e-6) } else { 0.0 };
-        });
+        vectorized!(level, _simd => update(point, &gradient, &mut means, &mut squares, rate));
+    }
+}
+
+/// As arguments, the slices are known not to overlap, which lets the compiler use vectors.
+#[inline(always)]
+fn update(point: &mut [f32], gradient: &[f32], means: &mut [f32], squares: &mut [f32], rate: f32) {
+    let moments = means.iter_mut().zip(squares);
+    for ((value, &slope), (mean, square)) in point.iter_mut().zip(gradient).zip(moments) {
+        let moves = slope != 0.0;
+        let slope = if moves { slope } else { WHISPER };
+        *mean += (1.0 - GRADIENT_MEMORY) * (slope - *mean);
+        *square += (1.0 - SQUARE_MEMORY) * (slope * slope - *square);
+        *value -= if moves { rate * *mean / (square.sqrt() + 1e-6) } else { 0.0 };
     }
 }
