@@ -126,14 +126,13 @@ impl Population {
             };
             Genes::new(&low.iter().zip(high).map(between).collect::<Vec<_>>())
         };
-        Self {
-            settings,
-            low: Genes::new(low),
-            high: Genes::new(high),
-            members: (0..settings.population_size).map(draw).collect(),
-            scores: vec![f64::INFINITY; settings.population_size],
-            best: 0,
-        }
+        Self::of(settings, low, high, (0..settings.population_size).map(draw).collect())
+    }
+
+    /// These members, not yet scored. Until they are, the first counts as the best.
+    pub fn of(settings: Settings, low: &[f32], high: &[f32], members: Vec<Genes>) -> Self {
+        let scores = vec![f64::INFINITY; members.len()];
+        Self { settings, low: Genes::new(low), high: Genes::new(high), members, scores, best: 0 }
     }
 
     pub fn members(&self) -> &[Genes] {

@@ -42,17 +42,17 @@ pub struct Backward {
 impl Lesson {
     /// Cross-entropy against the rows' own labels.
     pub fn from_labels(rows: Rows) -> Self {
-        Self { rows, soft_targets: None, loss: Loss::CrossEntropy }
+        Self { rows, soft_targets: None, loss: Loss::CROSS_ENTROPY }
     }
 
-    /// The weighted mean of a network's loss, by any measure.
-    pub fn mean_loss(&self, level: Level, network: &Network, loss: Loss) -> f64 {
+    /// The weighted mean of a network's loss.
+    pub fn mean_loss(&self, level: Level, network: &Network) -> f64 {
         let (mut values, mut slopes) = (planes(network.nodes.len()), planes(network.n_outputs));
         let of_block = |index: usize| {
             let targets = self.targets(index);
             let outputs = network.forward(level, targets.block.inputs, &mut values);
             f64::from(
-                vectorized!(level, simd => loss.on_block(simd, outputs, targets, &mut slopes)),
+                vectorized!(level, simd => self.loss.on_block(simd, outputs, targets, &mut slopes)),
             )
         };
         (0..self.rows.n_blocks()).map(of_block).sum::<f64>() / self.rows.total_weight()

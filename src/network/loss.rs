@@ -81,14 +81,14 @@ pub fn softmax_odds<S: Simd>(
     (largest, total)
 }
 
-/// A smooth loss of logits against target probabilities t.
+/// A smooth loss of logits against target probabilities t: the sum of two, with these weights.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Loss {
+pub struct Loss {
     /// −Σ t · ln p
-    CrossEntropy,
-    /// 2 · (1 − Σ t · √p). It is bounded, so a network too small for every row gives some up and
-    /// gets more of the rest right. It is least at p ∝ t², so its logits come out too bold.
-    Root,
+    pub cross_entropy: f32,
+    /// Σ (p − t)². It is bounded, so a network too small for every row gives some up and gets more
+    /// of the rest right.
+    pub brier: f32,
 }
 
 /// What a block's outputs should say: its labels, unless there is a plane for each class.
@@ -109,6 +109,9 @@ impl Targets<'_> {
 }
 
 impl Loss {
+    pub const CROSS_ENTROPY: Self = Self { cross_entropy: 1.0, brier: 0.0 };
+    pub const BRIER: Self = Self { cross_entropy: 0.0, brier: 1.0 };
+
     /// A block's weighted loss. `slopes` gets each row's unweighted slope in each output.
     #[inline(always)]
     pub fn on_block<S: Simd>(
@@ -122,44 +125,23 @@ impl Loss {
         for at in 0..DEPTH {
             let (largest, odds) = softmax_odds(simd, outputs, 1.0, at, slopes);
             let share = splat(simd, 1.0) / odds;
-            let loss = match self {
-                Self::CrossEntropy => {
-                    let mut loss = math::ln(odds);
-                    for (class, (output, slope)) in
-                        outputs.iter().zip(slopes.iter_mut()).enumerate()
-                    {
-                        let target = targets.of(simd, class, at);
-                        loss = target.fma(largest - output[at].load(simd), loss);
-                        slope[at].store(slope[at].load(simd).fma(share, -target));
-                    }
-                    loss
-                }
-                Self::Root => {
-                    let mut credit = splat(simd, 0.0);
-                    for (class, slope) in slopes.iter_mut().enumerate() {
-                        let root = (slope[at].load(simd) * share).sqrt();
-                        credit = root.fma(targets.of(simd, class, at), credit);
-                        slope[at].store(root);
-                    }
-                    for (class, slope) in slopes.iter_mut().enumerate() {
-                        let root = slope[at].load(simd);
-                        slope[at].store(root * root.fma(credit, -targets.of(simd, class, at)));
-                    }
-                    credit.fma(-2.0, 2.0)
-                }
-            };
+            let mut surprise = math::ln(odds);
+            let (mut squares, mut mean_miss) = (splat(simd, 0.0), splat(simd, 0.0));
+            for (class, (output, odds)) in outputs.iter().zip(slopes.iter()).enumerate() {
+                let (belief, target) = (odds[at].load(simd) * share, targets.of(simd, class, at));
+                let miss = belief - target;
+                surprise = target.fma(largest - output[at].load(simd), surprise);
+                (squares, mean_miss) = (miss.fma(miss, squares), belief.fma(miss, mean_miss));
+            }
+            for (class, slope) in slopes.iter_mut().enumerate() {
+                let belief = slope[at].load(simd) * share;
+                let miss = belief - targets.of(simd, class, at);
+                let pull = belief * (2.0 * self.brier);
+                slope[at].store(pull.fma(miss - mean_miss, miss * self.cross_entropy));
+            }
+            let loss = surprise.fma(self.cross_entropy, squares * self.brier);
             total = loss.fma(targets.block.weights[at].load(simd), total);
         }
         total.reduce_sum()
-    }
-
-    /// The lowest loss that any probabilities could have against one row's targets.
-    pub fn least(self, targets: &[f32]) -> f32 {
-        match self {
-            Self::CrossEntropy => {
-                -targets.iter().map(|&t| t * libm::logf(t.max(1e-9))).sum::<f32>()
-            }
-            Self::Root => 2.0 - 2.0 * targets.iter().map(|t| t * t).sum::<f32>().sqrt(),
-        }
     }
 }

@@ -24,8 +24,8 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn gradient_matches_finite_differences(seed: u64, n_hidden in 0..6_usize, n_classes in 2..5_usize, root: bool) {
-        let measure = if root { Loss::Root } else { Loss::CrossEntropy };
+    fn gradient_matches_finite_differences(seed: u64, n_hidden in 0..6_usize, n_classes in 2..5_usize, brier in 0.0..1.0_f32) {
+        let measure = Loss { cross_entropy: 1.0 - brier, brier };
         let rows = blobs(70, 3, n_classes, seed);
         let kinds = ["logistic", "tanh", "sine", "gaussian", "linear", "radial"];
         let network = tangle(&rows, n_hidden, &kinds, seed);

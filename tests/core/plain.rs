@@ -49,11 +49,10 @@ pub fn weighted_mean(rows: &Rows, value: impl Fn(usize) -> f64) -> f64 {
 pub fn loss(loss: Loss, network: &Network, rows: &Rows) -> f64 {
     weighted_mean(rows, |row| {
         let logits = outputs(network, rows, row);
-        let belief =
-            logits[rows.label(row)].exp() / logits.iter().map(|logit| logit.exp()).sum::<f64>();
-        match loss {
-            Loss::CrossEntropy => -belief.ln(),
-            Loss::Root => 2.0 - 2.0 * belief.sqrt(),
-        }
+        let total: f64 = logits.iter().map(|logit| logit.exp()).sum();
+        let belief = |class: usize| logits[class].exp() / total;
+        let miss = |class: usize| belief(class) - f64::from(class == rows.label(row));
+        let brier: f64 = (0..logits.len()).map(|class| miss(class).powi(2)).sum();
+        f64::from(loss.brier) * brier - f64::from(loss.cross_entropy) * belief(rows.label(row)).ln()
     })
 }

@@ -57,16 +57,15 @@ fn a_linear_truth_gets_a_linear_model() {
 #[test]
 fn labels_that_are_noise_give_no_network_a_good_validation_loss() {
     for design in front(table(150, 0, |_, _, luck| luck < 0.5), Settings::default()) {
-        assert!(score(&design, "validation_loss") > 0.66);
+        assert!(score(&design, "validation_loss") > 0.47, "a guess scores 0.5");
     }
 }
 
 #[test]
 fn the_front_rises_in_size_and_keeps_to_the_budget_and_the_kinds() {
     let relu = Kind::Neuron(Transfer::Relu);
-    for (budget, without) in
-        [(1, None), (5, Some(Part::Forest)), (21, Some(Part::Heirs)), (21, Some(Part::Evolution))]
-    {
+    let ablations = Part::NAMES.map(|(_, part)| (21, Some(part)));
+    for (budget, without) in [(1, None), (5, None)].into_iter().chain(ablations) {
         let settings = Settings {
             max_parameters: Some(budget),
             kinds: Some(vec![relu]),

@@ -100,8 +100,8 @@ def test_groups_keep_related_rows_from_vouching_for_each_other():
     X = generator.normal(size=(60, 5))[patient] + 0.05 * generator.normal(size=(600, 5))
     y = generator.integers(2, size=60)[patient]
     losses = [tiny().fit(X, y, groups=g).front_["validation_loss"].min() for g in (None, patient)]
-    assert losses[0] < 0.2
-    assert losses[1] > 0.6  # the labels are coin tosses
+    assert losses[0] < 0.1
+    assert losses[1] > 0.42  # the labels are coin tosses, and a guess scores 0.5
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::evolve::random::Random;
 use crate::network::gradient::Lesson;
-use crate::network::rows::{BLOCK, DEPTH, Rows, cell_mut, planes, write_rows};
+use crate::network::rows::{BLOCK, DEPTH, Plane, Rows, cell_mut, planes, write_rows};
 use crate::network::{Network, loss};
 use crate::simd::*;
+
+/// A row's doubt is 1 less its largest probability. These part the four degrees of it.
+const DOUBT_EDGES: [f32; 3] = [0.02, 0.08, 0.25];
+/// Powers are tried this factor apart, and at most this many steps below and above 1.
+const POWER_STEP: f32 = 1.26;
+const POWER_STEPS: [usize; 2] = [13, 3];
+
+/// The share of rows with each degree of doubt.
+pub type Doubts = [f32; DOUBT_EDGES.len() + 1];
 
 /// A probability for each class, row after row.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,13 +31,26 @@ impl Beliefs {
 
     /// The network's beliefs about the first `count` rows, or all if there are fewer.
     pub fn of_first(level: Level, network: &Network, rows: &Rows, count: usize) -> Self {
-        let n_classes = network.n_outputs;
-        let (mut nodes, mut odds) = (planes(network.nodes.len()), planes(n_classes));
+        let mut nodes = planes(network.nodes.len());
+        Self::from_logits(level, rows, count, |inputs, logits| {
+            logits.copy_from_slice(network.forward(level, inputs, &mut nodes));
+        })
+    }
+
+    /// Likewise for any model that, given a block's inputs, writes a logit for each class.
+    pub fn from_logits(
+        level: Level,
+        rows: &Rows,
+        count: usize,
+        mut model: impl FnMut(&[Plane], &mut [Plane]),
+    ) -> Self {
+        let n_classes = rows.n_classes();
+        let (mut logits, mut odds) = (planes(n_classes), planes(n_classes));
         let mut values = vec![0.0; count.min(rows.n_rows()) * n_classes];
         for (block, values) in values.chunks_mut(BLOCK * n_classes).enumerate() {
-            let outputs = network.forward(level, rows.block(block).inputs, &mut nodes);
+            model(rows.block(block).inputs, &mut logits);
             vectorized!(level, simd => for at in 0..DEPTH {
-                let total = loss::softmax_odds(simd, outputs, 1.0, at, &mut odds).1;
+                let total = loss::softmax_odds(simd, &logits, 1.0, at, &mut odds).1;
                 for plane in &mut odds {
                     plane[at].store(plane[at].load(simd) / total);
                 }
@@ -75,14 +97,55 @@ impl Beliefs {
         self
     }
 
+    /// The power that best mends these beliefs about rows that they were not fitted to.
+    pub fn best_power(&self, rows: &Rows) -> f32 {
+        let loss = |power: f32| -> f32 {
+            let mended = self.clone().sharpened(power);
+            // The floor keeps a few wrong labels from making every belief timid.
+            let surprise = |(row, beliefs): (usize, &[f32])| {
+                -rows.weight(row) * libm::logf(beliefs[rows.label(row)] + 1e-3)
+            };
+            mended.rows().enumerate().map(surprise).sum()
+        };
+        let mut best = (1.0, loss(1.0));
+        for (factor, n_steps) in [POWER_STEP.recip(), POWER_STEP].into_iter().zip(POWER_STEPS) {
+            let powers = std::iter::successors(Some(factor), |power| Some(power * factor));
+            for next in powers.take(n_steps).map(|power| (power, loss(power))) {
+                if next.1 >= best.1 {
+                    break;
+                }
+                best = next;
+            }
+        }
+        best.0
+    }
+
+    pub fn degrees_of_doubt(&self) -> impl Iterator<Item = usize> {
+        let doubt = |beliefs: &[f32]| 1.0 - beliefs.iter().copied().fold(0.0, f32::max);
+        self.rows().map(doubt).map(|doubt| DOUBT_EDGES.partition_point(|&edge| edge < doubt))
+    }
+
+    /// By weight, and with half a row added to each degree, so that none is empty.
+    pub fn doubts(&self, rows: &Rows) -> Doubts {
+        let mut weights: Doubts = [0.5; _];
+        self.degrees_of_doubt()
+            .enumerate()
+            .for_each(|(row, degree)| weights[degree] += rows.weight(row));
+        let total: f32 = weights.iter().sum();
+        weights.map(|weight| weight / total)
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &[f32]> {
         self.values.chunks(self.n_classes)
     }
 
-    /// The weighted mean cross-entropy against the rows' labels, and its standard error.
-    pub fn loss(&self, rows: &Rows) -> (f64, f64) {
+    /// The weighted mean squared distance from the rows' labels, and its standard error.
+    pub fn brier_score(&self, rows: &Rows) -> (f64, f64) {
         let losses: Vec<f64> = (self.rows().enumerate())
-            .map(|(row, beliefs)| -libm::log(beliefs[rows.label(row)].max(1e-9).into()))
+            .map(|(row, beliefs)| {
+                let miss = |class| f64::from(beliefs[class]) - f64::from(class == rows.label(row));
+                (0..self.n_classes).map(|class| miss(class) * miss(class)).sum()
+            })
             .collect();
         let total = rows.total_weight();
         let shares =

@@ -2,17 +2,14 @@
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use rand_distr::StandardNormal;
 
 use super::grow::{Links, Units};
+use super::habits::{Habits, PENALTY};
 use super::ladder::Ladder;
-use super::penalty::Penalty;
 use super::recipe::Recipe;
 use crate::evolve::random::Random;
 use crate::network::{Kind, Network};
 
-/// The committee has done the regularising, so this mainly readies weights for pruning.
-pub const PENALTY: Penalty = Penalty { output: 0.012, hidden: 0.01, sparsity: 1.0 };
 /// How many of the committee's networks become founders.
 const INHERITED: usize = 3;
 
@@ -23,7 +20,12 @@ pub enum Family {
     Radial,
 }
 
-pub type Plan = (Network, Recipe);
+pub struct Plan {
+    pub parent: Network,
+    pub recipe: Recipe,
+    /// What the children inherit. If there are none, each draws its own.
+    pub habits: Option<Habits>,
+}
 
 pub struct Breeder<'a> {
     pub ladder: &'a Ladder,
@@ -74,18 +76,19 @@ impl Breeder<'_> {
             };
             (self.blank.clone(), Recipe { units: Some(units), ..base })
         });
-        [linear].into_iter().chain(inherited).chain(small).collect()
+        let founders = [linear].into_iter().chain(inherited).chain(small);
+        founders.map(|(parent, recipe)| Plan { parent, recipe, habits: None }).collect()
     }
 
     /// Prunes the parent a rung or two, or grows it and prunes it back to its rung or the next.
-    pub fn child(&self, parent: &Network, random: &mut Random) -> Plan {
+    pub fn child(&self, parent: &Network, habits: Habits, random: &mut Random) -> Plan {
         let rung = self.ladder.rung(parent.n_parameters());
         let at_top = self.ladder.limit(rung) == self.ladder.top();
-        let node_cost = libm::expf(random.sample::<f32, _>(StandardNormal) - 0.5);
-        let mut recipe = Recipe { node_cost, ..Recipe::new(PENALTY) };
+        let mut recipe = habits.recipe();
+        let plan = |recipe| Plan { parent: parent.clone(), recipe, habits: Some(habits) };
         if rung > 0 && random.random_bool(if at_top { 0.15 } else { 0.3 }) {
             recipe.limit = self.ladder.limit(rung.saturating_sub(random.random_range(1..=2)));
-            return (parent.clone(), recipe);
+            return plan(recipe);
         }
         let climbs = !at_top && random.random_bool(0.4);
         recipe.limit = self.ladder.limit(rung + usize::from(climbs));
@@ -95,7 +98,7 @@ impl Breeder<'_> {
         if recipe.units.is_none() || random.random_bool(0.4) {
             recipe.links = Some(new_links(parent, self.ladder.is_tight, random));
         }
-        (parent.clone(), recipe)
+        plan(recipe)
     }
 
     /// A random structure that inherits nothing.
@@ -108,7 +111,8 @@ impl Breeder<'_> {
         });
         let direct = kind.is_none_or(|&kind| kind != Kind::Radial && random.random_bool(0.3));
         let links = direct.then_some(Links::DIRECT);
-        (self.blank.clone(), Recipe { units, links, limit, ..Recipe::new(PENALTY) })
+        let recipe = Recipe { units, links, limit, ..Recipe::new(PENALTY) };
+        Plan { parent: self.blank.clone(), recipe, habits: None }
     }
 
     /// About `growth` times the parent's units: of a kind that it has or, in a graph, of any.

@@ -6,9 +6,12 @@
 
 mod beliefs;
 mod breed;
+mod clouds;
 mod committee;
 mod forest;
 mod grow;
+mod habits;
+mod kernel;
 mod ladder;
 mod penalty;
 mod prune;
@@ -16,6 +19,8 @@ mod recipe;
 mod refine;
 mod sample;
 mod school;
+mod seat;
+mod settings;
 mod stopgap;
 
 use rand::RngExt;
@@ -24,21 +29,21 @@ use serde::Deserialize;
 
 use super::team::Team;
 use super::*;
-use crate::error::choose;
 use crate::evolve::nsga2::{self, Objectives};
 use crate::evolve::random::{Random, Streams};
 use crate::network::gradient::{Backward, Lesson};
-use crate::network::loss::Loss;
 use crate::network::rows::Rows;
 use crate::network::{Kind, Transfer};
-use crate::simd::{Level, chosen_level};
-use breed::{Breeder, Family, PENALTY, Plan};
+use crate::simd::Level;
+use breed::{Breeder, Family, Plan};
 use committee::Verdict;
+use habits::Habits;
 use ladder::Ladder;
-use recipe::PASSES;
+use recipe::{PASSES, Recipe};
 use refine::{Trainer, blocks_a_pass};
 use sample::Sample;
 use school::{School, Teaching};
+pub use settings::{Part, Settings, parse_kind};
 
 const GENERATIONS: u64 = 12;
 const POPULATION_SIZE: usize = 24;
@@ -46,8 +51,11 @@ const POPULATION_SIZE: usize = 24;
 const WORK_A_PLACE: usize = 16_000;
 /// The search looks at no more rows than this. The last fit sees them all.
 const SAMPLE_ROWS: usize = 50_000;
-/// The loss that a network must save to earn e times the size; less when the user set a budget.
-const SIZE_PRICES: [f64; 2] = [0.011, 0.001];
+/// What a network must save to earn e times the size, as a share of the loss of guessing; less when
+/// the user set a budget.
+const SIZE_PRICES: [f64; 2] = [0.012, 0.001];
+/// Guessing among many classes counts as no worse than tossing a coin.
+const COIN_LOSS: f64 = 0.5;
 const TOURNAMENT: usize = 5;
 const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Radial,
@@ -55,27 +63,6 @@ const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Neuron(Transfer::Gaussian),
     Kind::Neuron(Transfer::Tanh),
 ];
-
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    pub population_size: Option<usize>,
-    pub max_parameters: Option<usize>,
-    pub kinds: Option<Vec<Kind>>,
-    /// A number for each row. Rows that share one are related, and no fold parts them.
-    pub groups: Option<Vec<u32>>,
-    pub without: Option<Part>,
-}
-
-/// A part of the search that can be left out, to measure what it earns.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
-    /// Random structures take the place of founders and children.
-    Evolution,
-    /// None of the committee's networks becomes a founder.
-    Heirs,
-    /// The committee has no trees.
-    Forest,
-}
 
 pub struct Tiny {
     seed: u64,
@@ -98,22 +85,8 @@ pub struct Tiny {
 struct Member {
     network: Network,
     validation_loss: f64,
-}
-
-/// Any kind of unit but the step, which has no slope for gradients to follow.
-pub fn parse_kind(name: &str) -> Result<Kind> {
-    let sloped = Kind::NAMES.into_iter().filter(|named| named.1 != Kind::Neuron(Transfer::Step));
-    choose("each of transfer_functions", name, &sloped.collect::<Vec<_>>())
-}
-
-impl Part {
-    pub fn parse(name: &str) -> Result<Self> {
-        choose(
-            "without",
-            name,
-            &[("evolution", Self::Evolution), ("heirs", Self::Heirs), ("forest", Self::Forest)],
-        )
-    }
+    #[serde(default)]
+    habits: Habits,
 }
 
 impl Tiny {
@@ -123,7 +96,6 @@ impl Tiny {
         check_population_size(population_size, 2)?;
         ensure!(max_parameters != Some(0), "max_parameters must be at least 1, not 0");
         let ladder = Ladder::new(&rows, max_parameters);
-        let loss = if ladder.is_tight { Loss::Root } else { Loss::CrossEntropy };
         // A sine does much with few parameters, but is otherwise not worth its strange habits.
         let sine = ladder.is_tight.then_some(Kind::Neuron(Transfer::Sine));
         let mut kinds = kinds.unwrap_or_else(|| DEFAULT_KINDS.into_iter().chain(sine).collect());
@@ -138,14 +110,17 @@ impl Tiny {
         );
         let order = rows.shuffle(&mut Streams::for_setup(seed).slot(2));
         sample::tame(&mut rows);
+        let guessing_loss: f64 =
+            rows.class_shares().iter().map(|share| share * (1.0 - share)).sum();
         Ok(Self {
             seed,
             ladder,
-            table: Lesson { loss, ..Lesson::from_labels(rows) },
+            table: Lesson { loss: school::LESSON_LOSS, ..Lesson::from_labels(rows) },
             groups: order.iter().map(|&row| groups[row as usize]).collect(),
             kinds,
             without,
-            size_price: SIZE_PRICES[usize::from(max_parameters.is_some())],
+            size_price: SIZE_PRICES[usize::from(max_parameters.is_some())]
+                * guessing_loss.min(COIN_LOSS),
             population_size,
             school: None,
             was_hurried: false,
@@ -158,26 +133,20 @@ impl Tiny {
         Sample::stratified(&self.table.rows, &self.groups, count, random)
     }
 
-    /// The real rows that the search uses, and those that it makes near them.
-    fn real_and_made_rows(&self) -> (Sample, Rows) {
-        let streams = Streams::for_setup(self.seed);
-        let real = self.sample(SAMPLE_ROWS, &mut streams.slot(3));
-        let made = school::made_rows(&real.rows, self.ladder.is_tight, streams);
-        (real, made)
-    }
-
-    fn school(&self, real: &Sample, made: &Rows, teaching: Teaching) -> School {
-        School::new(&real.rows, made, teaching, self.table.loss, Streams::for_setup(self.seed))
+    /// The real rows that the search uses.
+    fn real_rows(&self) -> Sample {
+        self.sample(SAMPLE_ROWS, &mut Streams::for_setup(self.seed).slot(3))
     }
 
     /// Returns the committee's networks, unless the team was stopped.
     fn open_school(&mut self, team: &Team) -> Option<Vec<Network>> {
-        let (real, made) = self.real_and_made_rows();
-        let with_forest = self.without != Some(Part::Forest);
+        let (real, setup) = (self.real_rows(), Streams::for_setup(self.seed));
+        let count = school::n_made_rows(&real.rows, &self.ladder);
+        let made = school::made_rows(&real.rows, count, &self.ladder, setup);
         let streams = Streams::new(self.seed, u64::MAX - 1);
-        let Verdict { beliefs, loss, networks, was_hurried } =
-            committee::consult(&real, &made, with_forest, streams, team)?;
-        self.school = Some(self.school(&real, &made, Teaching { beliefs, loss }));
+        let Verdict { teaching, networks, was_hurried } =
+            committee::consult(&real, &made, self.without, streams, team)?;
+        self.school = Some(School::new(&real.rows, made, teaching, setup));
         self.was_hurried = was_hurried;
         Some(if self.without == Some(Part::Heirs) { Vec::new() } else { networks })
     }
@@ -188,7 +157,7 @@ impl Tiny {
         let few = self.sample(stopgap::ROWS, random);
         let (network, loss) = stopgap::fit(level, &few, &self.ladder, random);
         let examined = self.school.as_ref().map(|school| school.validation_loss(level, &network));
-        Member { network, validation_loss: examined.unwrap_or(loss) }
+        Member { network, validation_loss: examined.unwrap_or(loss), habits: Habits::default() }
     }
 
     /// A generation's plans: as many as its work allows, within bounds, the heaviest first.
@@ -196,6 +165,7 @@ impl Tiny {
         &self,
         school: &School,
         teachers: Option<Vec<Network>>,
+        level: Level,
         random: &mut Random,
     ) -> Vec<Plan> {
         let breeder = Breeder {
@@ -214,34 +184,42 @@ impl Tiny {
             (self.population_size.div_ceil(3), 0.0)
         };
         let least = self.population_size.div_ceil(6);
-        let (mut plans, mut work) = (Vec::new(), 0);
+        let (mut plans, mut work, n_blocks) = (Vec::new(), 0, blocks_a_pass(&school.lesson));
         while plans.len() < least
             || (plans.len() < most && work < WORK_A_PLACE * self.population_size)
         {
-            let (parent, recipe) = if evolves && !random.random_bool(strangers) {
-                breeder.child(self.parent(&front, random), random)
+            let plan = if evolves && !random.random_bool(strangers) {
+                let parent = self.parent(&front, random);
+                breeder.child(&parent.network, self.habits_from(parent, level, random), random)
             } else {
                 breeder.stranger(random)
             };
-            work += recipe.work(&parent) * blocks_a_pass(&school.lesson);
-            plans.push((parent, recipe));
+            work += plan.recipe.work(&plan.parent) * n_blocks;
+            plans.push(plan);
         }
-        plans.sort_by_key(|(parent, recipe)| std::cmp::Reverse(recipe.work(parent)));
+        plans.sort_by_key(|plan| std::cmp::Reverse(plan.recipe.work(&plan.parent)));
         plans
     }
 
     /// Some from anywhere on the front, most from near the network that would be chosen.
-    fn parent<'a>(&'a self, front: &[&'a Member], random: &mut Random) -> &'a Network {
+    fn parent<'a>(&'a self, front: &[&'a Member], random: &mut Random) -> &'a Member {
         let parent = if random.random_bool(0.25) {
             front.choose(random).copied()
         } else {
             self.cheapest((0..TOURNAMENT).filter_map(|_| self.population.choose(random)))
         };
-        &parent.expect("generation 0 leaves a member").network
+        parent.expect("generation 0 leaves a member")
+    }
+
+    fn habits_from(&self, parent: &Member, level: Level, random: &mut Random) -> Habits {
+        if self.without == Some(Part::Habits) {
+            return Habits::default();
+        }
+        parent.habits.varied(self.population.iter().map(|member| member.habits), level, random)
     }
 
     /// The loss with a price on size. Hidden units cost extra, so a linear model wins when enough.
-    fn priced_loss(&self, Member { network, validation_loss }: &Member) -> f64 {
+    fn priced_loss(&self, Member { network, validation_loss, .. }: &Member) -> f64 {
         let size = libm::log(network.n_parameters().max(1) as f64);
         validation_loss + self.size_price * (size + f64::from(network.n_hidden() > 0))
     }
@@ -287,15 +265,17 @@ impl Method for Tiny {
         let mut children = Vec::new();
         if let Some(school) = self.school.as_ref().filter(|_| !team.is_stopped()) {
             let streams = Streams::new(self.seed, generation);
-            let plans = self.plans(school, teachers, &mut streams.slot(0));
+            let plans = self.plans(school, teachers, team.level, &mut streams.slot(0));
             children = team.map(plans.len(), |backward: &mut Backward, slot| {
-                let ((parent, recipe), random) = (&plans[slot], &mut streams.slot(1 + slot));
+                let (Plan { parent, recipe, habits }, random) =
+                    (&plans[slot], &mut streams.slot(1 + slot));
                 let trainer = &mut Trainer { team, lesson: &school.lesson, backward };
                 let grown = recipe.grow(parent.clone(), trainer, random);
                 let path = recipe.descend(grown, &self.ladder, trainer, random).into_iter();
                 let member = |network| Member {
                     validation_loss: school.validation_loss(team.level, &network),
                     network,
+                    habits: habits.unwrap_or_else(|| Habits::drawn(random)),
                 };
                 path.map(member)
                     .filter(|member| member.validation_loss.is_finite())
@@ -327,10 +307,10 @@ impl Method for Tiny {
         let lesson = if is_sampled { &self.table } else { &school.everything };
         // Even the longest table is seen twice.
         let passes = (2 * PASSES).max(4 * lesson.rows.n_blocks() / blocks_a_pass(lesson));
-        let front = self.front();
+        let (front, Recipe { penalty, rate, .. }) = (self.front(), Habits::default().recipe());
         let mut polished = team.map(front.len(), |backward: &mut Backward, task| {
             let mut member = front[front.len() - 1 - task].clone();
-            Trainer { team, lesson, backward }.refine(&mut member.network, PENALTY, passes);
+            Trainer { team, lesson, backward }.refine(&mut member.network, penalty, rate, passes);
             member.network.strip();
             // A fit that is cut short may be worse than none.
             if team.is_stopped() { front[front.len() - 1 - task].clone() } else { member }
@@ -345,13 +325,9 @@ impl Method for Tiny {
     }
 
     fn designs(&self) -> Vec<Design> {
-        let level = chosen_level().map_or_else(|_| Level::new(), |(_, level)| level);
         let noise = self.school.as_ref().map_or(0.0, |school| school.teaching.loss.1);
         let design = |member: &Member| Design {
-            network: self.school.as_ref().map_or_else(
-                || member.network.clone(),
-                |school| school.calibrated(level, &member.network),
-            ),
+            network: member.network.clone(),
             scores: vec![
                 ("validation_loss", member.validation_loss),
                 ("loss_noise", noise),
@@ -372,12 +348,13 @@ impl Method for Tiny {
     }
 
     fn restore(&mut self, state: &[u8]) -> Result<()> {
-        let (teaching, population): (Teaching, Vec<Member>) = unpack(state)?;
+        let (teaching, mut population): (Teaching, Vec<Member>) = unpack(state)?;
         ensure!(!population.is_empty(), "the state holds no network");
-        for Member { network, validation_loss } in &population {
+        for Member { network, validation_loss, habits } in &population {
             network.check(self.table.rows.n_inputs(), self.table.rows.n_classes())?;
             ensure!(
                 validation_loss.is_finite()
+                    && habits.is_valid()
                     && network.n_parameters() <= self.ladder.top()
                     && network.nodes[network.n_hidden()..]
                         .iter()
@@ -385,10 +362,15 @@ impl Method for Tiny {
                 "the state's population does not fit these rows and settings"
             );
         }
-        let (real, made) = self.real_and_made_rows();
-        teaching.check(&made)?;
-        self.school = Some(self.school(&real, &made, teaching));
-        self.population = population;
+        let (real, setup) = (self.real_rows().rows, Streams::for_setup(self.seed));
+        let count = teaching.checked_count(real.n_classes())?;
+        let made = school::made_rows(&real, count, &self.ladder, setup);
+        let school = School::new(&real, made, teaching, setup);
+        // A checkpoint of format 1 holds other losses.
+        for member in &mut population {
+            member.validation_loss = school.validation_loss(Level::new(), &member.network);
+        }
+        (self.school, self.population) = (Some(school), population);
         Ok(())
     }
 }

@@ -17,6 +17,8 @@ pub struct Recipe {
     pub links: Option<Links>,
     pub penalty: Penalty,
     pub passes: usize,
+    /// Adam's first step, where it is used.
+    pub rate: f32,
     /// The size to end at, or below.
     pub limit: usize,
     /// Below 1, pruning prefers to drop whole units; above, to thin them.
@@ -31,6 +33,7 @@ impl Recipe {
             links: None,
             penalty,
             passes: PASSES,
+            rate: 0.06,
             limit: usize::MAX,
             node_cost: 0.6,
         }
@@ -50,7 +53,7 @@ impl Recipe {
             grow::add_links(&mut network, links, random);
         }
         if self.units.is_some() || self.links.is_some() || network.n_parameters() <= self.limit {
-            trainer.refine(&mut network, self.penalty, self.passes);
+            trainer.refine(&mut network, self.penalty, self.rate, self.passes);
         }
         network.strip();
         network
@@ -76,7 +79,7 @@ impl Recipe {
             prune(&mut network, &moments, next, self.node_cost, random);
             let passes =
                 if network.n_parameters() > self.limit { self.passes / 3 } else { self.passes };
-            trainer.refine(&mut network, self.penalty, passes);
+            trainer.refine(&mut network, self.penalty, self.rate, passes);
             network.strip();
         }
     }

@@ -4,6 +4,7 @@ use super::penalty::{Penalty, Pulls};
 use crate::design::team::Team;
 use crate::evolve::{adam, lbfgs};
 use crate::network::gradient::{Backward, Lesson, Moments};
+use crate::network::rows::BLOCK;
 use crate::network::{Kind, Network};
 
 /// Parameters, and the logarithms of radii, are held within ± these.
@@ -18,9 +19,8 @@ const DAMPING: f32 = 0.3;
 const BLOCKS_FOR_BATCHES: usize = 40;
 const PARAMETERS_FOR_BATCHES: usize = 40;
 const BLOCKS_A_BATCH: usize = 4;
-const ADAM_RATE: f32 = 0.06;
-/// A pass on batches costs no more than this many blocks, however long the table.
-const BLOCKS_A_PASS: usize = 320;
+/// A pass is twice the real rows, within these numbers of blocks, however long the lesson.
+const BLOCKS_A_PASS: [usize; 2] = [128, 320];
 
 /// What a thread needs to train networks on one lesson.
 pub struct Trainer<'a> {
@@ -32,17 +32,19 @@ pub struct Trainer<'a> {
 
 /// How many blocks of a lesson one pass is charged for.
 pub fn blocks_a_pass(lesson: &Lesson) -> usize {
-    lesson.rows.n_blocks().min(BLOCKS_A_PASS)
+    // A lesson's weights add up to its real rows.
+    let twice_real = 2 * lesson.rows.total_weight() as usize / BLOCK;
+    lesson.rows.n_blocks().min(twice_real.clamp(BLOCKS_A_PASS[0], BLOCKS_A_PASS[1]))
 }
 
 impl Trainer<'_> {
     /// Spends about `passes` passes over the rows, by the optimiser that suits their number.
-    pub fn refine(&mut self, network: &mut Network, penalty: Penalty, passes: usize) {
+    pub fn refine(&mut self, network: &mut Network, penalty: Penalty, rate: f32, passes: usize) {
         let n_blocks = self.lesson.rows.n_blocks();
         let is_large = network.n_hidden() > 0 && network.n_parameters() > PARAMETERS_FOR_BATCHES;
         let (pulls, mut point) = (penalty.on(network), parameters(network));
-        if n_blocks > BLOCKS_A_PASS || (is_large && n_blocks >= BLOCKS_FOR_BATCHES) {
-            self.on_batches(network, &pulls, &mut point, passes);
+        if n_blocks > blocks_a_pass(self.lesson) || (is_large && n_blocks >= BLOCKS_FOR_BATCHES) {
+            self.on_batches(network, &pulls, &mut point, rate, passes);
         } else {
             self.on_all_rows(network, &pulls, &mut point, passes);
         }
@@ -55,7 +57,14 @@ impl Trainer<'_> {
         self.backward.moments(self.team.level, network, self.lesson, 0..blocks_a_pass(self.lesson))
     }
 
-    fn on_batches(&mut self, network: &Network, pulls: &Pulls, point: &mut [f32], passes: usize) {
+    fn on_batches(
+        &mut self,
+        network: &Network,
+        pulls: &Pulls,
+        point: &mut [f32],
+        rate: f32,
+        passes: usize,
+    ) {
         let Self { team, lesson, .. } = *self;
         let n_blocks = lesson.rows.n_blocks();
         let n_batches = n_blocks / BLOCKS_A_BATCH;
@@ -65,7 +74,7 @@ impl Trainer<'_> {
         let first =
             point.iter().fold(0, |sum: usize, value| sum.wrapping_add(value.to_bits() as usize));
         let mut network = network.clone();
-        adam::descend(team.level, point, n_steps, ADAM_RATE, |step, point, gradient| {
+        adam::descend(team.level, point, n_steps, rate, |step, point, gradient| {
             let batch = (first % n_batches + step) % n_batches;
             let blocks = batch * n_blocks / n_batches..(batch + 1) * n_blocks / n_batches;
             set_parameters(&mut network, point);

@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::beliefs::{Beliefs, lesson};
+use super::beliefs::{Beliefs, Doubts, lesson};
+use super::ladder::Ladder;
 use super::sample;
 use crate::error::Result;
 use crate::evolve::random::Streams;
@@ -15,11 +16,15 @@ use crate::network::loss::Loss;
 use crate::network::rows::Rows;
 use crate::simd::Level;
 
+/// The Brier score alone has next to no slope at a class that a network has lost sight of.
+pub const LESSON_LOSS: Loss = Loss { cross_entropy: 0.15, ..Loss::BRIER };
 const EXAM_ROWS: usize = 2048;
+/// With fewer made rows for each of its parameters, a network learns them by heart.
+const ROWS_A_PARAMETER: usize = 16;
+/// A lesson's made rows hold no more inputs and beliefs than this, if that leaves 3,000 rows.
+const MOST_CELLS: usize = 4_000_000;
 /// The real rows keep at least this share of a lesson's weight.
 const LEAST_REAL_SHARE: f32 = 0.1;
-/// Even a committee that only guesses must rank the networks.
-const LEAST_TRUST: f64 = 0.1;
 
 /// All that a checkpoint needs of the committee. The rows are made again from the seed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,6 +33,9 @@ pub struct Teaching {
     pub beliefs: Beliefs,
     /// The committee's cross-validated loss on real rows, and the standard error of that.
     pub loss: (f64, f64),
+    /// How doubtful it was of those real rows.
+    #[serde(default)]
+    pub doubts: Option<Doubts>,
 }
 
 pub struct School {
@@ -36,41 +44,53 @@ pub struct School {
     /// The lesson and the exam together, for the last fit.
     pub everything: Lesson,
     exam: Lesson,
-    /// The best that any network could do on the exam.
-    least_loss: f64,
-    /// What a shortfall on the exam counts for.
-    trust: f64,
+}
+
+/// How many rows to make: the exam's and the lesson's.
+pub fn n_made_rows(real: &Rows, ladder: &Ladder) -> usize {
+    let most = MOST_CELLS / (real.n_inputs() + real.n_classes());
+    let usual = (ROWS_A_PARAMETER * ladder.top()).min(most).max(3000);
+    EXAM_ROWS + if ladder.is_tight { 2200 } else { usual }
 }
 
 /// The rows for the committee to label: first the exam's, then the lesson's.
-pub fn made_rows(real: &Rows, is_tight: bool, streams: Streams) -> Rows {
-    let n_real = real.n_rows();
+pub fn made_rows(real: &Rows, count: usize, ladder: &Ladder, streams: Streams) -> Rows {
     // A tight budget has nothing to spare for regions where real rows are rare.
-    let (for_lesson, reach) = if is_tight {
-        (2200, 0.5)
-    } else {
-        ((20 * n_real).clamp(3000, 8000).max(n_real.min(20_000)), 1.0)
-    };
-    sample::jittered(real, EXAM_ROWS + for_lesson, reach, &mut streams.slot(0))
+    let reach = if ladder.is_tight { 0.5 } else { 1.0 };
+    sample::jittered(real, count, reach, &mut streams.slot(0))
 }
 
 impl Teaching {
-    /// Checks a teaching from a checkpoint against the rows that it is about.
-    pub fn check(&self, made: &Rows) -> Result<()> {
-        let Self { beliefs, loss } = self;
+    /// Checks a teaching from a checkpoint, and returns how many rows it is about.
+    pub fn checked_count(&self, n_classes: usize) -> Result<usize> {
+        let Self { beliefs, loss, doubts } = self;
+        let count = beliefs.values.len() / n_classes;
         ensure!(
-            beliefs.n_classes == made.n_classes()
-                && beliefs.values.len() == made.n_rows() * made.n_classes()
+            beliefs.n_classes == n_classes
+                && beliefs.values.len() == count * n_classes
+                && count > EXAM_ROWS
                 && beliefs.values.iter().all(|belief| (0.0..=1.0).contains(belief))
+                && doubts.iter().flatten().all(|share| (1e-9..=1.0).contains(share))
                 && [loss.0, loss.1].iter().all(|value| (0.0..1e3).contains(value)),
             "the state's teacher does not fit these rows"
         );
-        Ok(())
+        Ok(count)
+    }
+
+    /// Weights the made rows so that doubtful ones are as common as among real rows. Many fall
+    /// between the classes, and a network should spend nothing there unless real rows do too.
+    fn weigh(&self, made: &mut Rows) {
+        let Some(wanted) = self.doubts else { return };
+        let found = self.beliefs.doubts(made);
+        for (row, degree) in self.beliefs.degrees_of_doubt().enumerate() {
+            made.scale_weight(row, wanted[degree] / found[degree]);
+        }
     }
 }
 
 impl School {
-    pub fn new(real: &Rows, made: &Rows, teaching: Teaching, loss: Loss, streams: Streams) -> Self {
+    pub fn new(real: &Rows, mut made: Rows, teaching: Teaching, streams: Streams) -> Self {
+        teaching.weigh(&mut made);
         let beliefs = &teaching.beliefs;
         let made_from = |rows: std::ops::Range<usize>| {
             made.subset(&rows.map(|row| row as u32).collect::<Vec<_>>())
@@ -89,70 +109,20 @@ impl School {
                 );
             }
             let targets = labels.rows().chain(beliefs.rows().skip(first));
-            Lesson { loss, ..lesson(rows, targets, &mut streams.slot(1)) }
+            Lesson { loss: LESSON_LOSS, ..lesson(rows, targets, &mut streams.slot(1)) }
         };
-        let exam = made_from(0..EXAM_ROWS);
-        let least = |(row, targets)| f64::from(exam.weight(row) * loss.least(targets));
-        let least_loss =
-            (0..EXAM_ROWS).zip(beliefs.rows()).map(least).sum::<f64>() / exam.total_weight();
-        let exam = lesson(exam, beliefs.rows(), &mut streams.slot(1));
-        let trust = match loss {
-            Loss::CrossEntropy => trust(real, teaching.loss.0, least_loss),
-            Loss::Root => 1.0,
-        };
+        let exam = lesson(made_from(0..EXAM_ROWS), beliefs.rows(), &mut streams.slot(1));
         Self {
-            trust,
             lesson: lesson_from(EXAM_ROWS),
             everything: lesson_from(0),
-            exam,
-            least_loss,
+            exam: Lesson { loss: Loss::BRIER, ..exam },
             teaching,
         }
     }
 
-    /// The committee's cross-validated loss, plus how far the network falls short of the committee
-    /// on the exam. By cross-entropy, that is the Kullback–Leibler divergence.
+    /// The committee's cross-validated Brier score, plus the network's squared distance from it on
+    /// the exam. If the committee's probabilities are true, the sum is the network's Brier score.
     pub fn validation_loss(&self, level: Level, network: &Network) -> f64 {
-        let shortfall = self.exam.mean_loss(level, network, self.lesson.loss) - self.least_loss;
-        self.teaching.loss.0 + self.trust * shortfall.max(0.0)
+        self.teaching.loss.0 + self.exam.mean_loss(level, network)
     }
-
-    /// The network with honest probabilities. The root loss alone leaves its logits too bold.
-    pub fn calibrated(&self, level: Level, network: &Network) -> Network {
-        if self.lesson.loss == Loss::CrossEntropy {
-            return network.clone();
-        }
-        tempered(level, network, &self.exam).0
-    }
-}
-
-/// The committee's gain over guessing on held-out rows, as a share of the gain that it claims on
-/// the exam. The rest it has learned by heart, and a network earns nothing by copying that.
-fn trust(real: &Rows, held_out_loss: f64, exam_loss: f64) -> f64 {
-    let shares = real.class_shares().into_iter().filter(|&share| share > 0.0);
-    let guessing: f64 = shares.map(|share| -share * libm::log(share)).sum();
-    ((guessing - held_out_loss) / (guessing - exam_loss).max(1e-9)).clamp(LEAST_TRUST, 1.0)
-}
-
-/// The network with its logits shrunk as far as that lowers their cross-entropy, and that loss.
-pub fn tempered(level: Level, network: &Network, exam: &Lesson) -> (Network, f64) {
-    let factors = std::iter::successors(Some(1.0_f32), |factor| Some(factor * 0.85)).take(20);
-    let tried = factors.map(|factor| {
-        let scaled = with_outputs_times(network.clone(), factor);
-        let loss = exam.mean_loss(level, &scaled, Loss::CrossEntropy);
-        (scaled, loss)
-    });
-    tried.min_by(|a, b| a.1.total_cmp(&b.1)).expect("factors were tried")
-}
-
-fn with_outputs_times(mut network: Network, factor: f32) -> Network {
-    let (n_inputs, n_hidden) = (network.n_inputs, network.n_hidden());
-    for output in &mut network.nodes[n_hidden..] {
-        output.constant *= factor;
-        // What it reads from an earlier output is scaled already.
-        let own =
-            output.links.iter_mut().filter(|link| (link.source as usize) < n_inputs + n_hidden);
-        own.for_each(|link| link.value *= factor);
-    }
-    network
 }

@@ -1,13 +1,13 @@
 //! A linear model from a moment's work, for a search that is stopped before it has any other.
 
-use super::breed::PENALTY;
+use super::beliefs::Beliefs;
 use super::grow::{self, Links};
+use super::habits::PENALTY;
 use super::ladder::Ladder;
 use super::penalty::Penalty;
 use super::recipe::Recipe;
 use super::refine::Trainer;
 use super::sample::Sample;
-use super::school::tempered;
 use crate::design::team::Team;
 use crate::evolve::random::Random;
 use crate::network::Network;
@@ -32,6 +32,11 @@ pub fn fit(level: Level, few: &Sample, ladder: &Ladder, random: &mut Random) -> 
         ..Recipe::new(Penalty { output: 1.0, ..PENALTY })
     };
     let grown = recipe.grow(blank, trainer, random);
-    let network = recipe.descend(grown, ladder, trainer, random).swap_remove(0);
-    tempered(level, &network, &Lesson::from_labels(held_out))
+    let mut network = recipe.descend(grown, ladder, trainer, random).swap_remove(0);
+    // Raising a linear model's beliefs to a power is multiplying its weights by it.
+    let power = Beliefs::of(level, &network, &held_out).best_power(&held_out);
+    network.nodes.iter_mut().for_each(|output| output.constant *= power);
+    network.links_mut().for_each(|link| link.value *= power);
+    let loss = Beliefs::of(level, &network, &held_out).brier_score(&held_out).0;
+    (network, loss)
 }
