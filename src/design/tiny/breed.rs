@@ -3,15 +3,17 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::grow::{Links, Units};
+use super::grow::{self, Links, Units};
 use super::habits::{Habits, PENALTY};
 use super::ladder::Ladder;
-use super::recipe::Recipe;
+use super::recipe::{PASSES, Recipe};
 use crate::evolve::random::Random;
-use crate::network::{Kind, Network};
+use crate::network::{Kind, Network, Transfer};
 
 /// How many of the committee's networks become founders.
 const INHERITED: usize = 3;
+/// A second layer pays from about the first size. The second bounds the work.
+const DEEP_SIZES: [usize; 2] = [2048, 8192];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Family {
@@ -32,6 +34,7 @@ pub struct Breeder<'a> {
     /// The kinds of unit allowed.
     pub kinds: &'a [Kind],
     pub blank: &'a Network,
+    pub goes_deep: bool,
 }
 
 impl Family {
@@ -55,14 +58,14 @@ fn unit_kinds(network: &Network) -> Vec<Kind> {
 impl Breeder<'_> {
     /// A linear model, the committee's best networks and a small one of each kind, each to be
     /// pruned all the way down, which fills every rung at once.
-    pub fn founders(&self, teachers: Vec<Network>) -> Vec<Plan> {
+    pub fn founders(&self, teachers: Vec<Network>, random: &mut Random) -> Vec<Plan> {
         let base = Recipe { limit: self.ladder.limit(0), ..Recipe::new(PENALTY) };
         let linear = (self.blank.clone(), Recipe { links: Some(Links::DIRECT), ..base });
         let is_allowed = |teacher: &Network| {
             teacher.n_hidden() > 0
                 && unit_kinds(teacher).iter().all(|kind| self.kinds.contains(kind))
         };
-        let relearn = Recipe { links: Some(Links { share: 0.0, ..Links::FROM_UNITS }), ..base };
+        let relearn = Recipe { links: Some(Links::NONE), ..base };
         let inherited = teachers
             .into_iter()
             .filter(is_allowed)
@@ -77,7 +80,27 @@ impl Breeder<'_> {
             (self.blank.clone(), Recipe { units: Some(units), ..base })
         });
         let founders = [linear].into_iter().chain(inherited).chain(small);
-        founders.map(|(parent, recipe)| Plan { parent, recipe, habits: None }).collect()
+        let founders = founders.map(|(parent, recipe)| Plan { parent, recipe, habits: None });
+        self.deep_founder(random).into_iter().chain(founders).collect()
+    }
+
+    /// A network of two layers, for the top rungs of a tall ladder.
+    fn deep_founder(&self, random: &mut Random) -> Option<Plan> {
+        let top = self.ladder.top();
+        (self.goes_deep
+            && top >= DEEP_SIZES[0]
+            && self.kinds.contains(&Kind::Neuron(Transfer::Relu)))
+        .then(|| {
+            let size = top.min(DEEP_SIZES[1]);
+            let recipe = Recipe {
+                links: Some(Links::NONE),
+                passes: 4 * PASSES,
+                limit: size / 4,
+                ..Habits::CAREFUL.recipe()
+            };
+            let parent = grow::two_layers(self.blank, size * 13 / 10, random);
+            Plan { parent, recipe, habits: Some(Habits::CAREFUL) }
+        })
     }
 
     /// Prunes the parent a rung or two, or grows it and prunes it back to its rung or the next.

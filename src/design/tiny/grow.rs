@@ -1,5 +1,7 @@
 //! Grows a network: new units where it errs, and links that it lacks.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::beliefs::Beliefs;
@@ -38,9 +40,10 @@ pub struct Links {
 
 impl Links {
     /// Every link of a linear model.
-    pub const DIRECT: Self = Self { inputs_to_outputs: true, ..Self::FROM_UNITS };
-    pub const FROM_UNITS: Self = Self {
-        share: 1.0,
+    pub const DIRECT: Self = Self { share: 1.0, inputs_to_outputs: true, ..Self::NONE };
+    /// Asks only that the network be refined before it is pruned.
+    pub const NONE: Self = Self {
+        share: 0.0,
         inputs_to_outputs: false,
         inputs_to_hidden: false,
         hidden_to_hidden: false,
@@ -60,6 +63,28 @@ pub fn blank(rows: &Rows) -> Network {
     let first = first_learned_output(&network);
     network.nodes[first..].iter_mut().for_each(|output| output.constant = BARELY);
     network
+}
+
+/// Two equal layers of ReLU units with random weights, of about this size in all.
+pub fn two_layers(blank: &Network, size: usize, random: &mut Random) -> Network {
+    let n_inputs = blank.n_inputs;
+    let fits = |width: &usize| width * (n_inputs + width + blank.n_outputs + 2) <= size;
+    let width = (1..).take_while(fits).last().unwrap_or(1);
+    let mut node = |kind, sources: Range<usize>| {
+        let reach = (3.0 / sources.len().max(1) as f32).sqrt();
+        let links = sources.map(|source| Link::new(source, random.random_range(-reach..reach)));
+        Node { kind, links: links.collect(), constant: random.random_range(-0.5..0.5) }
+    };
+    let [first, second] =
+        [0, 1].map(|layer| n_inputs + layer * width..n_inputs + (layer + 1) * width);
+    let mut nodes = Vec::new();
+    for sources in [0..n_inputs, first] {
+        nodes.extend((0..width).map(|_| node(Kind::Neuron(Transfer::Relu), sources.clone())));
+    }
+    let (fixed, learned) = blank.nodes.split_at(first_learned_output(blank));
+    nodes.extend_from_slice(fixed);
+    nodes.extend(learned.iter().map(|_| node(Kind::LINEAR, second.clone())));
+    Network { nodes, ..*blank }
 }
 
 /// Adds absent links and biases, without changing any output.

@@ -24,6 +24,9 @@ const STRATEGY: Strategy =
 pub struct Habits([f32; N_GENES]);
 
 impl Habits {
+    /// Short steps and a firm penalty, which a network of two layers needs.
+    pub const CAREFUL: Self = Self([0.5, 0.5, 0.0, 0.0, -0.8]);
+
     pub fn drawn(random: &mut Random) -> Self {
         Self([(); N_GENES].map(|()| random.random_range(-0.6..0.6)))
     }

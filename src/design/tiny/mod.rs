@@ -37,9 +37,9 @@ use crate::network::{Kind, Transfer};
 use crate::simd::Level;
 use breed::{Breeder, Family, Plan};
 use committee::Verdict;
-use habits::Habits;
+use habits::{Habits, PENALTY};
 use ladder::Ladder;
-use recipe::{PASSES, Recipe};
+use recipe::PASSES;
 use refine::{Trainer, blocks_a_pass};
 use sample::Sample;
 use school::{School, Teaching};
@@ -56,6 +56,8 @@ const SAMPLE_ROWS: usize = 50_000;
 const SIZE_PRICES: [f64; 2] = [0.012, 0.001];
 /// Guessing among many classes counts as no worse than tossing a coin.
 const COIN_LOSS: f64 = 0.5;
+/// Adam's first step in the last fit: short enough not to undo what the search has found.
+const LAST_RATE: f32 = 0.025;
 const TOURNAMENT: usize = 5;
 const DEFAULT_KINDS: [Kind; 4] = [
     Kind::Radial,
@@ -172,10 +174,11 @@ impl Tiny {
             ladder: &self.ladder,
             kinds: &self.kinds,
             blank: &grow::blank(&self.table.rows),
+            goes_deep: self.without != Some(Part::Depth),
         };
         let evolves = self.without != Some(Part::Evolution);
         if let Some(teachers) = teachers.filter(|_| evolves) {
-            return breeder.founders(teachers);
+            return breeder.founders(teachers, random);
         }
         let front = self.front();
         let (most, strangers) = if self.ladder.is_tight {
@@ -307,10 +310,15 @@ impl Method for Tiny {
         let lesson = if is_sampled { &self.table } else { &school.everything };
         // Even the longest table is seen twice.
         let passes = (2 * PASSES).max(4 * lesson.rows.n_blocks() / blocks_a_pass(lesson));
-        let (front, Recipe { penalty, rate, .. }) = (self.front(), Habits::default().recipe());
+        let front = self.front();
         let mut polished = team.map(front.len(), |backward: &mut Backward, task| {
             let mut member = front[front.len() - 1 - task].clone();
-            Trainer { team, lesson, backward }.refine(&mut member.network, penalty, rate, passes);
+            Trainer { team, lesson, backward }.refine(
+                &mut member.network,
+                PENALTY,
+                LAST_RATE,
+                passes,
+            );
             member.network.strip();
             // A fit that is cut short may be worse than none.
             if team.is_stopped() { front[front.len() - 1 - task].clone() } else { member }

@@ -22,6 +22,8 @@ pub enum Part {
     Habits,
     /// None of the committee's networks becomes a founder.
     Heirs,
+    /// No founder has two layers.
+    Depth,
     /// The committee has no trees.
     Forest,
     /// The committee has no kernel machines.
@@ -33,10 +35,11 @@ pub enum Part {
 }
 
 impl Part {
-    pub const NAMES: [(&str, Self); 7] = [
+    pub const NAMES: [(&str, Self); 8] = [
         ("evolution", Self::Evolution),
         ("habits", Self::Habits),
         ("heirs", Self::Heirs),
+        ("depth", Self::Depth),
         ("forest", Self::Forest),
         ("kernels", Self::Kernels),
         ("clouds", Self::Clouds),
