@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::forward::{Sums, Values, dot};
 use super::loss::{Loss, Targets};
 use super::rows::{BLOCK, DEPTH, Plane, Rows, cell, planes};
-use super::{Kind, Network, Node};
+use super::{Kind, Link, Network, Node};
 use crate::simd::*;
 
 /// Errors below this are dropped, since their products would be slow subnormal numbers.
@@ -159,7 +159,11 @@ impl Backward {
                 unfilled = rest;
                 let slopes = slopes(simd, node, &sums[place], &values[place], &errors[place]);
                 let values = Values { inputs: block.inputs, nodes: values };
-                step_back::<S, MOMENTS>(node, slopes, &sums[place], values, errors, own);
+                if node.kind == Kind::Radial {
+                    radial_back::<S, MOMENTS>(node, slopes, &sums[place], values, errors, own);
+                } else {
+                    neuron_back::<S, MOMENTS>(node, slopes, values, errors, own);
+                }
             }
         }
         loss
@@ -203,9 +207,46 @@ fn slopes<S: Simd>(simd: S, node: &Node, sums: &Plane, values: &Plane, errors: &
     slopes
 }
 
-/// Adds a node's share to its `totals`, and passes its slopes on to the nodes that it reads.
+/// Adds a neuron's share to its `totals`, and passes its slopes on to the nodes that it reads.
+///
+/// Each kind of node has its own loop, or the slopes would not stay in AVX2's registers.
 #[inline(always)]
-fn step_back<S: Simd, const MOMENTS: bool>(
+fn neuron_back<S: Simd, const MOMENTS: bool>(
+    node: &Node,
+    slopes: Sums<S>,
+    values: Values,
+    errors: &mut [Plane],
+    totals: &mut [Line],
+) {
+    let simd = slopes[0].simd;
+    let (bias, totals) = totals.split_at_mut(1 + usize::from(MOMENTS));
+    for slope in slopes {
+        if MOMENTS {
+            add_moments(bias, slope, splat(simd, 1.0));
+        } else {
+            bias[0].increase(slope);
+        }
+    }
+    for (link, totals) in node.links.iter().zip(totals.chunks_exact_mut(1 + usize::from(MOMENTS))) {
+        let source = values.plane(link.source);
+        if MOMENTS {
+            for (&slope, line) in slopes.iter().zip(source) {
+                add_moments(totals, slope, line.load(simd));
+            }
+        } else {
+            totals[0].store(dot(&slopes, source, totals[0].load(simd)));
+        }
+        if let Some(errors) = errors.get_mut(node_read(link, values)) {
+            for (error, slope) in errors.iter_mut().zip(slopes) {
+                error.store(slope.fma(link.value, error.load(simd)));
+            }
+        }
+    }
+}
+
+/// Likewise for a radial unit.
+#[inline(always)]
+fn radial_back<S: Simd, const MOMENTS: bool>(
     node: &Node,
     slopes: Sums<S>,
     sums: &Plane,
@@ -214,56 +255,45 @@ fn step_back<S: Simd, const MOMENTS: bool>(
     totals: &mut [Line],
 ) {
     let simd = slopes[0].simd;
-    let radial = node.kind == Kind::Radial;
     let sharpness = (node.constant * node.constant).recip();
-    let (constant, totals) = totals.split_at_mut(1 + usize::from(MOMENTS));
-    for (slope, sum) in slopes.iter().zip(sums) {
-        let term = if radial { sum.load(simd) } else { splat(simd, 1.0) };
+    let (radius, totals) = totals.split_at_mut(1 + usize::from(MOMENTS));
+    for (&slope, sum) in slopes.iter().zip(sums) {
+        let term = slope * sum.load(simd);
         if MOMENTS {
-            constant[0].increase(*slope * *slope);
-            constant[1].increase((*slope * term) * (*slope * term));
+            radius[0].increase(slope * slope);
+            radius[1].increase(term * term);
         } else {
-            constant[0].increase(if radial { *slope * term * -2.0 } else { *slope });
+            radius[0].increase(term * -2.0);
         }
     }
     for (link, totals) in node.links.iter().zip(totals.chunks_exact_mut(1 + usize::from(MOMENTS))) {
         let source = values.plane(link.source);
-        let source_errors =
-            errors.get_mut((link.source as usize).wrapping_sub(values.inputs.len()));
-        if MOMENTS {
-            for (slope, line) in slopes.iter().zip(source) {
-                let offset = line.load(simd) - link.value;
-                let term = if radial { offset * offset * sharpness } else { line.load(simd) };
-                totals[0].increase(*slope * *slope * term);
-                totals[1].increase((*slope * term) * (*slope * term));
+        let mut errors = errors.get_mut(node_read(link, values));
+        let mut pull = splat(simd, 0.0);
+        for (at, &slope) in slopes.iter().enumerate() {
+            let offset = source[at].load(simd) - link.value;
+            if MOMENTS {
+                add_moments(totals, slope, offset * offset * sharpness);
+            }
+            pull += slope * offset;
+            if let Some(errors) = &mut errors {
+                errors[at].store((slope * offset).fma(2.0 * sharpness, errors[at].load(simd)));
             }
         }
-        if radial {
-            let mut pulls = slopes;
-            let mut pull = splat(simd, 0.0);
-            for (slope, line) in pulls.iter_mut().zip(source) {
-                *slope *= line.load(simd) - link.value;
-                pull += *slope;
-            }
-            if !MOMENTS {
-                totals[0].store(pull.fma(-2.0 * sharpness, totals[0].load(simd)));
-            }
-            pass_on(&pulls, 2.0 * sharpness, source_errors);
-        } else {
-            if !MOMENTS {
-                totals[0].store(dot(&slopes, source, totals[0].load(simd)));
-            }
-            pass_on(&slopes, link.value, source_errors);
+        if !MOMENTS {
+            totals[0].store(pull.fma(-2.0 * sharpness, totals[0].load(simd)));
         }
     }
 }
 
-/// An input has no `errors`.
 #[inline(always)]
-fn pass_on<S: Simd>(slopes: &Sums<S>, factor: f32, errors: Option<&mut Plane>) {
-    if let Some(errors) = errors {
-        for (error, slope) in errors.iter_mut().zip(slopes) {
-            error.store(slope.fma(factor, error.load(slope.simd)));
-        }
-    }
+fn add_moments<S: Simd>(totals: &mut [Line], slope: Floats<S>, term: Floats<S>) {
+    totals[0].increase(slope * slope * term);
+    totals[1].increase((slope * term) * (slope * term));
+}
+
+/// The place of the node that a link reads. For an input it lies past all nodes.
+#[inline(always)]
+fn node_read(link: &Link, values: Values) -> usize {
+    (link.source as usize).wrapping_sub(values.inputs.len())
 }
