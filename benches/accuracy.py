@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.datasets import make_classification
 from sklearn.model_selection import train_test_split
 
@@ -102,15 +103,20 @@ class Bench:
         show(f"{title}: {len(y):,} rows in {seconds:.1f} s", front.assign(accuracy=scores))
 
     def ablations(self):
-        """Up to three splits a table, in CPU seconds. The search minimises the priced loss."""
+        """Five splits of a small table and two of a large one, in CPU seconds. The search minimises the priced loss."""
         neurons = ["relu", "gaussian", "tanh"]
         variants = {
             "the whole search": ablated,
             # More generations, so that it has at least the whole search's time.
             "random structures": partial(ablated, "evolution", max_generations=16),
             "founders only": partial(ablated, max_generations=0),
+            "no habits varied by DE": partial(ablated, "habits"),
+            "no founder of two layers": partial(ablated, "depth"),
             "no founders from the committee": partial(ablated, "heirs"),
             "no trees in the committee": partial(ablated, "forest"),
+            "no kernel machines in it": partial(ablated, "kernels"),
+            "no discriminant analysis in it": partial(ablated, "clouds"),
+            "made rows not weighted": partial(ablated, "weighting"),
             "graph networks only": partial(ablated, transfer_functions=neurons),
             "RBF networks only": partial(ablated, transfer_functions=["radial"]),
         }
@@ -118,14 +124,15 @@ class Bench:
         show("Ablations", pd.DataFrame(rows).T)
 
     def on_few_splits(self, make):
-        rows = []
-        for name in self.yardstick.SUITE:
-            table = self.yardstick.load(name)
-            X, y = table.drop(columns="class"), table["class"].astype(str).to_numpy()
-            splits = range(3 if len(y) < 900 else 1)
-            rows.append(np.mean([self.on_split(make(), X, y, split) for split in splits], axis=0))
+        rows = Parallel(-1)(delayed(self.on_table)(make, name) for name in self.yardstick.SUITE)
         table = pd.DataFrame(rows, columns=[*MEASURES, "priced loss"])
         return pd.concat([self.means(table), table[["priced loss"]].mean()])
+
+    def on_table(self, make, name):
+        table = self.yardstick.load(name)
+        X, y = table.drop(columns="class"), table["class"].astype(str).to_numpy()
+        splits = range(5 if len(y) < 900 else 2)
+        return np.mean([self.on_split(make(), X, y, split) for split in splits], axis=0)
 
     def on_split(self, model, X, y, split):
         X, X_test, y, y_test = train_test_split(

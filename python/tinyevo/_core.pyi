@@ -156,8 +156,8 @@ class Search:
 
         Rows with one number in `groups` stay on one side of each fold.
         Each has the scores "validation_loss", "loss_noise" (its standard error) and "priced_loss"
-        (with a price on size). `without` leaves out "evolution", "heirs" or "forest", to measure
-        what that part earns.
+        (with a price on size). `without` leaves out a part that `design/tiny/settings.rs` names,
+        to measure what it earns.
         """
 
     def restore(self, state: bytes) -> None:

@@ -42,9 +42,10 @@ fn chosen(front: Vec<Design>) -> Design {
 
 #[test]
 fn a_ring_takes_a_few_numbers_and_no_idle_input() {
-    let mut network = chosen(front(ring(400, 0), Settings::default())).network;
+    let search = run(Tiny::new(ring(400, 0), 0, Settings::default()).unwrap(), 12);
+    let mut network = chosen(search.designs()).network;
     assert!(error(&network, &ring(2000, 1)) < 0.04);
-    assert!(network.n_parameters() <= 16);
+    assert!(network.n_parameters() <= 11);
     assert_eq!(network.drop_unused_inputs(), [0, 1]);
 }
 
@@ -77,6 +78,43 @@ fn the_front_rises_in_size_and_keeps_to_the_budget_and_the_kinds() {
         assert!(sizes.is_sorted_by(|a, b| a < b) && sizes[sizes.len() - 1] <= budget, "{sizes:?}");
         let mut nodes = front.iter().flat_map(|design| &design.network.nodes);
         assert!(nodes.all(|node| [relu, Kind::LINEAR].contains(&node.kind)));
+    }
+}
+
+/// The lowest validation loss among the founders.
+fn first_loss(rows: &Rows, without: Option<Part>) -> f64 {
+    let settings = Settings { without, ..Settings::default() };
+    let designs = run(Tiny::new(rows.clone(), 0, settings).unwrap(), 0).designs();
+    designs.iter().map(|design| score(design, "validation_loss")).fold(f64::MAX, f64::min)
+}
+
+#[test]
+fn discriminant_analysis_finds_classes_that_differ_only_in_their_correlations() {
+    let random = &mut random(0);
+    let mut draw = || [(); 10].map(|()| random.random_range(-1.0..1.0_f32));
+    let mixtures = [(); 2].map(|()| [(); 10].map(|()| draw()));
+    let labels: Vec<u32> = (0..200).map(|row| row % 2).collect();
+    let point = |&label: &u32| {
+        let causes = draw();
+        let mix = |amounts: [f32; 10]| amounts.iter().zip(causes).map(|(a, cause)| a * cause).sum();
+        mixtures[label as usize].map(mix).to_vec()
+    };
+    let rows = rows_of(&labels.iter().map(point).collect::<Vec<_>>(), &labels, &[1.0; 200], 2);
+    assert!(first_loss(&rows, None) < 0.9 * first_loss(&rows, Some(Part::Clouds)));
+}
+
+#[test]
+fn leaving_out_any_part_changes_the_front() {
+    // Enough rows and classes for a founder of two layers.
+    let rows = blobs(400, 3, 20, 0);
+    let losses = |without| {
+        let settings = Settings { without, population_size: Some(4), ..Settings::default() };
+        let designs = run(Tiny::new(rows.clone(), 0, settings).unwrap(), 1).designs();
+        designs.iter().map(|design| score(design, "validation_loss")).collect::<Vec<_>>()
+    };
+    let whole = losses(None);
+    for (name, part) in Part::NAMES {
+        assert_ne!(losses(Some(part)), whole, "{name}");
     }
 }
 

@@ -69,7 +69,7 @@ def test_earlier_checkpoints_still_resume(file, tmp_path):
         (lambda data: b"", "does not begin as a checkpoint"),
         (lambda data: data[:-40], "checksum"),
         (lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:], "checksum"),
-        (lambda data: data.replace(b"checkpoint 1", b"checkpoint 2"), "newer tinyevo"),
+        (lambda data: data.replace(b"checkpoint 2", b"checkpoint 3"), "newer tinyevo"),
         (lambda data: sealed(data[:-32].replace(b'"key":"', b'"key":"0')), "other data"),
         (lambda data: sealed(data[:-32].replace(b'"seed":0', b'"seed":-1')), "seed"),
         (lambda data: sealed(data[:-40]), "damaged"),

@@ -96,7 +96,7 @@ def test_a_dask_task_takes_one_thread():
 
 @every_method
 def test_copies_predict_alike_and_carry_no_table(method, tmp_path):
-    X, y = blobs(n_rows=3000, n_columns=4)
+    X, y = blobs(n_rows=3000, n_columns=12)
     model = make(method).fit(X, y)
     expected = model.predict_proba(X)
     joblib.dump(model, tmp_path / "model.joblib")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_classification
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 
 from tinyevo import TinyNetClassifier
 from tinyevo.estimators.repeats import one_row_a_case
@@ -35,6 +35,14 @@ def test_a_label_that_one_column_gives_takes_two_numbers():
     X = np.random.default_rng(0).normal(size=(3000, 3))
     X[:, 0] = X[:, 0] > 0.5
     assert tiny().fit(X, X[:, 0]).n_parameters_ == 2
+
+
+def test_a_rare_class_that_is_never_the_likeliest_is_still_ranked():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(6000, 5))
+    y = generator.random(6000) < 1 / (1 + np.exp(4.5 - X[:, 0] - 0.5 * X[:, 1]))
+    model = tiny().fit(X[:2000], y[:2000])
+    assert roc_auc_score(y[2000:], model.predict_proba(X[2000:])[:, 1]) > 0.7  # a constant has 0.5
 
 
 def test_copies_are_not_learned_by_heart():

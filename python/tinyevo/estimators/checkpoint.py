@@ -17,7 +17,7 @@ import msgspec
 from tinyevo.estimators.training import TrainingSet
 from tinyevo.model.atomic import AnyPath, check_writable, remove_drafts, write_atomically
 
-VERSION = 1
+VERSION = 2
 
 _FIRST_LINE = re.compile(rb"tinyevo checkpoint (\d{1,9})\n")
 _DIGEST_BYTES = 32

@@ -53,7 +53,7 @@ const WORK_A_PLACE: usize = 16_000;
 const SAMPLE_ROWS: usize = 50_000;
 /// What a network must save to earn e times the size, as a share of the loss of guessing; less when
 /// the user set a budget.
-const SIZE_PRICES: [f64; 2] = [0.012, 0.001];
+const SIZE_PRICES: [f64; 2] = [0.015, 0.001];
 /// Guessing among many classes counts as no worse than tossing a coin.
 const COIN_LOSS: f64 = 0.5;
 /// Adam's first step in the last fit: short enough not to undo what the search has found.
