@@ -106,7 +106,7 @@ fn discriminant_analysis_finds_classes_that_differ_only_in_their_correlations() 
 #[test]
 fn leaving_out_any_part_changes_the_front() {
     // Enough rows and classes for a founder of two layers.
-    let rows = blobs(400, 3, 20, 0);
+    let rows = blobs(400, 16, 20, 0);
     let losses = |without| {
         let settings = Settings { without, population_size: Some(4), ..Settings::default() };
         let designs = run(Tiny::new(rows.clone(), 0, settings).unwrap(), 1).designs();

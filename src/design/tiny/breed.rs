@@ -34,7 +34,6 @@ pub struct Breeder<'a> {
     /// The kinds of unit allowed.
     pub kinds: &'a [Kind],
     pub blank: &'a Network,
-    pub goes_deep: bool,
 }
 
 impl Family {
@@ -58,7 +57,7 @@ fn unit_kinds(network: &Network) -> Vec<Kind> {
 impl Breeder<'_> {
     /// A linear model, the committee's best networks and a small one of each kind, each to be
     /// pruned all the way down, which fills every rung at once.
-    pub fn founders(&self, teachers: Vec<Network>, random: &mut Random) -> Vec<Plan> {
+    pub fn founders(&self, teachers: Vec<Network>) -> Vec<Plan> {
         let base = Recipe { limit: self.ladder.limit(0), ..Recipe::new(PENALTY) };
         let linear = (self.blank.clone(), Recipe { links: Some(Links::DIRECT), ..base });
         let is_allowed = |teacher: &Network| {
@@ -80,18 +79,15 @@ impl Breeder<'_> {
             (self.blank.clone(), Recipe { units: Some(units), ..base })
         });
         let founders = [linear].into_iter().chain(inherited).chain(small);
-        let founders = founders.map(|(parent, recipe)| Plan { parent, recipe, habits: None });
-        self.deep_founder(random).into_iter().chain(founders).collect()
+        founders.map(|(parent, recipe)| Plan { parent, recipe, habits: None }).collect()
     }
 
-    /// A network of two layers, for the top rungs of a tall ladder.
-    fn deep_founder(&self, random: &mut Random) -> Option<Plan> {
-        let top = self.ladder.top();
-        (self.goes_deep
-            && top >= DEEP_SIZES[0]
-            && self.kinds.contains(&Kind::Neuron(Transfer::Relu)))
-        .then(|| {
-            let size = top.min(DEEP_SIZES[1]);
+    /// A network of two layers. It is costly, so it comes only if the ladder is tall and the
+    /// `favourite` among the founders stands near its top.
+    pub fn deep_founder(&self, favourite: &Network, random: &mut Random) -> Option<Plan> {
+        let size = self.ladder.top().min(DEEP_SIZES[1]);
+        let is_wanted = size >= DEEP_SIZES[0] && favourite.n_parameters() > size / 8;
+        (is_wanted && self.kinds.contains(&Kind::Neuron(Transfer::Relu))).then(|| {
             let recipe = Recipe {
                 links: Some(Links::NONE),
                 passes: 4 * PASSES,

@@ -165,6 +165,7 @@ impl Tiny {
     /// A generation's plans: as many as its work allows, within bounds, the heaviest first.
     fn plans(
         &self,
+        generation: u64,
         school: &School,
         teachers: Option<Vec<Network>>,
         level: Level,
@@ -174,11 +175,10 @@ impl Tiny {
             ladder: &self.ladder,
             kinds: &self.kinds,
             blank: &grow::blank(&self.table.rows),
-            goes_deep: self.without != Some(Part::Depth),
         };
         let evolves = self.without != Some(Part::Evolution);
         if let Some(teachers) = teachers.filter(|_| evolves) {
-            return breeder.founders(teachers, random);
+            return breeder.founders(teachers);
         }
         let front = self.front();
         let (most, strangers) = if self.ladder.is_tight {
@@ -199,6 +199,11 @@ impl Tiny {
             };
             work += plan.recipe.work(&plan.parent) * n_blocks;
             plans.push(plan);
+        }
+        if generation == 1 && self.without != Some(Part::Depth) {
+            let favourite = self.cheapest(self.population.iter());
+            plans
+                .extend(favourite.and_then(|member| breeder.deep_founder(&member.network, random)));
         }
         plans.sort_by_key(|plan| std::cmp::Reverse(plan.recipe.work(&plan.parent)));
         plans
@@ -268,7 +273,7 @@ impl Method for Tiny {
         let mut children = Vec::new();
         if let Some(school) = self.school.as_ref().filter(|_| !team.is_stopped()) {
             let streams = Streams::new(self.seed, generation);
-            let plans = self.plans(school, teachers, team.level, &mut streams.slot(0));
+            let plans = self.plans(generation, school, teachers, team.level, &mut streams.slot(0));
             children = team.map(plans.len(), |backward: &mut Backward, slot| {
                 let (Plan { parent, recipe, habits }, random) =
                     (&plans[slot], &mut streams.slot(1 + slot));
