@@ -2,7 +2,7 @@
 //!
 //! Generation 0 trains the [`committee`], which labels the rows of a [`school`]. From then on
 //! networks [`grow`], are refined and are pruned by a [`recipe`], and the best of each family on
-//! each rung of the [`ladder`] of sizes lives on.
+//! each rung of the [`ladder`] of sizes lives on. DE varies the [`habits`] that shape a recipe.
 
 mod beliefs;
 mod breed;
@@ -318,12 +318,8 @@ impl Method for Tiny {
         let front = self.front();
         let mut polished = team.map(front.len(), |backward: &mut Backward, task| {
             let mut member = front[front.len() - 1 - task].clone();
-            Trainer { team, lesson, backward }.refine(
-                &mut member.network,
-                PENALTY,
-                LAST_RATE,
-                passes,
-            );
+            let mut trainer = Trainer { team, lesson, backward };
+            trainer.refine(&mut member.network, PENALTY, LAST_RATE, passes);
             member.network.strip();
             // A fit that is cut short may be worse than none.
             if team.is_stopped() { front[front.len() - 1 - task].clone() } else { member }
