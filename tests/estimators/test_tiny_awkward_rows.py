@@ -45,6 +45,19 @@ def test_a_rare_class_that_is_never_the_likeliest_is_still_ranked():
     assert roc_auc_score(y[2000:], model.predict_proba(X[2000:])[:, 1]) > 0.7  # a constant has 0.5
 
 
+def test_columns_of_mostly_zeros_give_more_than_a_linear_model():
+    """Only whether a value is present tells of the class, and those present vary a hundredfold."""
+    generator = np.random.default_rng(0)
+    y = generator.integers(2, size=6000)
+    logits = np.outer(2 * y - 1, generator.normal(size=20)) - 2.5
+    X = (generator.logistic(size=logits.shape) < logits) * generator.lognormal(0, 1.5, logits.shape)
+    linear, best = (
+        tiny(transfer_functions=kinds).fit(X[:2000], y[:2000]).score(X[2000:], y[2000:])
+        for kinds in (["linear"], None)
+    )
+    assert best > linear + 0.01
+
+
 def test_copies_are_not_learned_by_heart():
     X, y = noisy_line(300, seed=1)
     rows = np.r_[:300, :300, :60]

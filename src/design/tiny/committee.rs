@@ -85,6 +85,7 @@ pub fn consult(
             beliefs: beliefs.sharpened(power),
             loss: (loss, error.max(LEAST_NOISE * guessing_error)),
             doubts: (without != Some(Part::Weighting)).then(|| blend.doubts(&held_out)),
+            minded_crowds: true,
         },
         networks: ranked.iter().filter_map(|(tried, _)| tried.networks.first().cloned()).collect(),
         was_hurried: is_late || !all_voted,

@@ -144,7 +144,7 @@ impl Tiny {
     fn open_school(&mut self, team: &Team) -> Option<Vec<Network>> {
         let (real, setup) = (self.real_rows(), Streams::for_setup(self.seed));
         let count = school::n_made_rows(&real.rows, &self.ladder);
-        let made = school::made_rows(&real.rows, count, &self.ladder, setup);
+        let made = school::made_rows(&real.rows, count, &self.ladder, true, setup);
         let streams = Streams::new(self.seed, u64::MAX - 1);
         let Verdict { teaching, networks, was_hurried } =
             committee::consult(&real, &made, self.without, streams, team)?;
@@ -373,7 +373,7 @@ impl Method for Tiny {
         }
         let (real, setup) = (self.real_rows().rows, Streams::for_setup(self.seed));
         let count = teaching.checked_count(real.n_classes())?;
-        let made = school::made_rows(&real, count, &self.ladder, setup);
+        let made = school::made_rows(&real, count, &self.ladder, teaching.minded_crowds, setup);
         let school = School::new(&real, made, teaching, setup);
         // A checkpoint of format 1 holds other losses.
         for member in &mut population {

@@ -26,6 +26,12 @@ const MOST_SWAPS: f32 = 0.35;
 /// Beyond this many rows the gaps between them shrink, and so do the moves.
 const SPARSE_ROWS: f32 = 700.0;
 
+/// A value has full room to move if the rows within this share of it, either way, span this many
+/// deviations. Inputs of few values, such as categories, always have it.
+const CROWD_SHARE: f32 = 0.15;
+const FULL_ROOM: f32 = 0.5;
+const FEW_VALUES: usize = 16;
+
 /// Rows, and the group of related rows that each belongs to.
 pub struct Sample {
     pub rows: Rows,
@@ -95,16 +101,25 @@ impl Sample {
 }
 
 /// `count` new rows, each moved from a real one towards a neighbour, some barely and some far.
-/// A `reach` below 1 keeps them closer.
-pub fn jittered(rows: &Rows, count: usize, reach: f32, random: &mut Random) -> Rows {
+/// A `reach` below 1 keeps them closer, and so does a crowd, if they are to `mind_crowds`.
+pub fn jittered(
+    rows: &Rows,
+    count: usize,
+    reach: f32,
+    mind_crowds: bool,
+    random: &mut Random,
+) -> Rows {
     let n_rows = rows.n_rows();
     let mut origins: Vec<u32> = (0..n_rows as u32).collect();
     origins.shuffle(random);
     let origins: Vec<u32> = origins.into_iter().cycle().take(count).collect();
     let points: Vec<Vec<f32>> = (0..n_rows).map(|row| rows.point(row)).collect();
     let reach = reach * libm::cbrtf(SPARSE_ROWS / n_rows as f32).min(1.0);
+    let room = |input| if mind_crowds { room(rows, input) } else { vec![1.0; n_rows] };
+    let room: Vec<Vec<f32>> = (0..rows.n_inputs()).map(room).collect();
     let mut jittered = rows.subset(&origins);
-    for (row, here) in origins.iter().map(|&origin| &points[origin as usize]).enumerate() {
+    for (row, origin) in origins.iter().map(|&origin| origin as usize).enumerate() {
+        let here = &points[origin];
         let distance =
             |there: &[f32]| here.iter().zip(there).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
         let candidates = (0..CANDIDATES).map(|_| &points[random.random_range(0..n_rows)]);
@@ -114,10 +129,30 @@ pub fn jittered(rows: &Rows, count: usize, reach: f32, random: &mut Random) -> R
         let strength = reach * random.random::<f32>();
         for (input, (from, to)) in here.iter().zip(there).enumerate() {
             let swapped = random.random::<f32>() < strength * MOST_SWAPS;
+            let strength = strength * room[input][origin];
             let moved = if swapped { *to } else { from + strength * MOST_BLEND * (to - from) };
             let noise = strength * MOST_NOISE * random.sample::<f32, _>(StandardNormal);
             jittered.set_input(row, input, moved + noise);
         }
     }
     jittered
+}
+
+/// For each row, the share of the usual move that its value of an input may make. In a column of
+/// mostly zeros, or a very skewed one, a small step passes many rows and changes what the row means.
+fn room(rows: &Rows, input: usize) -> Vec<f32> {
+    let values: Vec<f32> = (0..rows.n_rows()).map(|row| rows.input(row, input)).collect();
+    let mut sorted = values.clone();
+    sorted.sort_unstable_by(f32::total_cmp);
+    if sorted.chunk_by(|a, b| a == b).count() <= FEW_VALUES {
+        return vec![1.0; values.len()];
+    }
+    let crowd = (CROWD_SHARE * sorted.len() as f32) as usize;
+    let of_value = |&value: &f32| {
+        let first = sorted.partition_point(|&other| other < value);
+        let rank = first.midpoint(sorted.partition_point(|&other| other <= value));
+        let [low, high] = [rank.saturating_sub(crowd), (rank + crowd).min(sorted.len() - 1)];
+        ((sorted[high] - sorted[low]) / FULL_ROOM).min(1.0)
+    };
+    values.iter().map(of_value).collect()
 }

@@ -36,6 +36,9 @@ pub struct Teaching {
     /// How doubtful it was of those real rows.
     #[serde(default)]
     pub doubts: Option<Doubts>,
+    /// How the rows were made. It is false only in a checkpoint of format 1.
+    #[serde(default)]
+    pub minded_crowds: bool,
 }
 
 pub struct School {
@@ -54,16 +57,22 @@ pub fn n_made_rows(real: &Rows, ladder: &Ladder) -> usize {
 }
 
 /// The rows for the committee to label: first the exam's, then the lesson's.
-pub fn made_rows(real: &Rows, count: usize, ladder: &Ladder, streams: Streams) -> Rows {
+pub fn made_rows(
+    real: &Rows,
+    count: usize,
+    ladder: &Ladder,
+    mind_crowds: bool,
+    streams: Streams,
+) -> Rows {
     // A tight budget has nothing to spare for regions where real rows are rare.
     let reach = if ladder.is_tight { 0.5 } else { 1.0 };
-    sample::jittered(real, count, reach, &mut streams.slot(0))
+    sample::jittered(real, count, reach, mind_crowds, &mut streams.slot(0))
 }
 
 impl Teaching {
     /// Checks a teaching from a checkpoint, and returns how many rows it is about.
     pub fn checked_count(&self, n_classes: usize) -> Result<usize> {
-        let Self { beliefs, loss, doubts } = self;
+        let Self { beliefs, loss, doubts, .. } = self;
         let count = beliefs.values.len() / n_classes;
         ensure!(
             beliefs.n_classes == n_classes
