@@ -103,7 +103,7 @@ class Bench:
         show(f"{title}: {len(y):,} rows in {seconds:.1f} s", front.assign(accuracy=scores))
 
     def ablations(self):
-        """Five splits of a small table and two of a large one, in CPU seconds. The search minimises the priced loss."""
+        """On five splits of a small table and two of a large one, in CPU seconds."""
         neurons = ["relu", "gaussian", "tanh"]
         variants = {
             "the whole search": ablated,
