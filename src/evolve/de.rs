@@ -3,6 +3,7 @@
 //! Within a generation [`Population::ask`] only reads, so threads may call it at once. The caller
 //! tells it the scores afterwards, which is why donors always come from the previous generation.
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use rand::{Rng, RngExt};
 
 use super::random::{Random, finite_or_last};
@@ -47,7 +48,7 @@ pub struct Settings {
 #[derive(Clone, Debug, Default)]
 pub struct Genes {
     len: usize,
-    padded: Vec<f32>,
+    lines: Vec<Line>,
 }
 
 pub struct Population {
@@ -95,19 +96,14 @@ impl Settings {
 
 impl Genes {
     pub fn new(values: &[f32]) -> Self {
-        let mut padded = values.to_vec();
-        padded.resize(values.len().next_multiple_of(LANES), 0.0);
-        Self { len: values.len(), padded }
+        let mut lines = vec![Line::default(); values.len().div_ceil(LANES)];
+        cast_slice_mut(&mut lines)[..values.len()].copy_from_slice(values);
+        Self { len: values.len(), lines }
     }
 
     #[inline(always)]
     pub fn values(&self) -> &[f32] {
-        &self.padded[..self.len]
-    }
-
-    #[inline(always)]
-    fn vectors(&self, count: usize) -> &[[f32; LANES]] {
-        &self.padded.as_chunks().0[..count]
+        &cast_slice(&self.lines)[..self.len]
     }
 }
 
@@ -180,19 +176,19 @@ impl Population {
         from_mutant: &mut Vec<u16>,
         trial: &mut Genes,
     ) {
-        let count = self.low.padded.len() / LANES;
+        let count = self.low.lines.len();
         let donors = self.donors(slot, random);
         from_mutant.resize(count, 0);
         let threshold = self.draw_crossover(random, from_mutant);
         trial.len = self.low.len;
-        trial.padded.resize(count * LANES, 0.0);
+        trial.lines.resize(count, Line::default());
 
-        let member = |slot: usize| self.members[slot].vectors(count);
+        let member = |slot: usize| &self.members[slot].lines[..count];
         let (targets, bases) = (member(slot), member(donors[0]));
         let pairs =
             [(member(donors[1]), member(donors[2])), (member(donors[3]), member(donors[4]))];
-        let (lows, highs) = (self.low.vectors(count), self.high.vectors(count));
-        let trials = &mut trial.padded.as_chunks_mut().0[..count];
+        let (lows, highs) = (&self.low.lines[..count], &self.high.lines[..count]);
+        let trials = &mut trial.lines[..count];
         for (at, from_mutant) in from_mutant[..count].iter_mut().enumerate() {
             // Rolled here, the dice keep the scalar units busy while the vector units work.
             let mut from_mutant = std::mem::take(from_mutant);
@@ -201,7 +197,7 @@ impl Population {
             }
             macro_rules! load {
                 ($vectors:expr) => {
-                    Floats::load_array_ref(simd, &$vectors[at])
+                    $vectors[at].load(simd)
                 };
             }
             let mut difference = load!(pairs[0].0) - load!(pairs[0].1);
@@ -213,7 +209,7 @@ impl Population {
             let (target, held) = (load!(targets), mutant.clamp(load!(lows), load!(highs)));
             let repaired = held.simd_eq(mutant).select(mutant, (target + held) * 0.5);
             let mask = mask32x16::from_bitmask(simd, from_mutant.into());
-            mask.select(repaired, target).store_array(&mut trials[at]);
+            trials[at].store(mask.select(repaired, target));
         }
     }
 

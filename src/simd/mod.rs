@@ -37,8 +37,8 @@ pub const LANES: usize = 16;
 pub type Floats<S> = fearless_simd::f32x16<S>;
 
 /// A vector in memory, on a cache line of its own.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 pub struct Line(pub [f32; LANES]);
 
 impl Line {
@@ -56,6 +56,12 @@ impl Line {
     pub fn increase<S: Simd>(&mut self, values: Floats<S>) {
         self.store(self.load(values.simd) + values);
     }
+}
+
+/// Whether a register holds a whole vector, as with AVX-512. Twice as many sums then fit in them.
+#[inline(always)]
+pub fn has_wide_registers<S: Simd>() -> bool {
+    S::f32s::LEN >= LANES
 }
 
 #[inline(always)]
