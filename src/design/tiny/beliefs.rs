@@ -88,9 +88,15 @@ impl Beliefs {
     }
 
     /// Each probability raised to a power, and scaled so that a row's still add up to 1.
-    pub fn sharpened(mut self, power: f32) -> Self {
+    pub fn sharpened(mut self, level: Level, power: f32) -> Self {
+        let count = self.values.len();
+        self.values.resize(count.next_multiple_of(LANES), 1.0);
+        vectorized!(level, simd => for values in self.values.as_chunks_mut().0 {
+            let logarithms = math::ln(Floats::load_array_ref(simd, values).max(1e-9));
+            math::exp_times([logarithms], power)[0].store_array(values);
+        });
+        self.values.truncate(count);
         for row in self.values.chunks_mut(self.n_classes) {
-            row.iter_mut().for_each(|value| *value = libm::powf(value.max(1e-9), power));
             let total: f32 = row.iter().sum();
             row.iter_mut().for_each(|value| *value /= total);
         }
@@ -98,9 +104,9 @@ impl Beliefs {
     }
 
     /// The power that best mends these beliefs about rows that they were not fitted to.
-    pub fn best_power(&self, rows: &Rows) -> f32 {
+    pub fn best_power(&self, level: Level, rows: &Rows) -> f32 {
         let loss = |power: f32| -> f32 {
-            let mended = self.clone().sharpened(power);
+            let mended = self.clone().sharpened(level, power);
             // The floor keeps a few wrong labels from making every belief timid.
             let surprise = |(row, beliefs): (usize, &[f32])| {
                 -rows.weight(row) * libm::logf(beliefs[rows.label(row)] + 1e-3)

@@ -66,8 +66,8 @@ pub fn consult(
     let shares = shares(&tried, &held_out);
     let blend =
         Beliefs::blend(tried.iter().map(|tried| &tried.beliefs).zip(shares.iter().copied()));
-    let power = blend.best_power(&held_out);
-    let blend = blend.sharpened(power);
+    let power = blend.best_power(team.level, &held_out);
+    let blend = blend.sharpened(team.level, power);
     let (loss, error) = blend.brier_score(&held_out);
     let guessing_error = 1.0 - rows.class_shares().into_iter().fold(0.0, f64::max);
 
@@ -82,7 +82,7 @@ pub fn consult(
         vote(&ranked, is_late, &doubting(rows.clone(), random), asked, stream, team)?;
     Some(Verdict {
         teaching: Teaching {
-            beliefs: beliefs.sharpened(power),
+            beliefs: beliefs.sharpened(team.level, power),
             loss: (loss, error.max(LEAST_NOISE * guessing_error)),
             doubts: (without != Some(Part::Weighting)).then(|| blend.doubts(&held_out)),
             minded_crowds: true,
@@ -119,9 +119,9 @@ fn hold_trials(
         let trials = &trials[place * n_folds..][..n_folds];
         let values = trials.iter().flat_map(|trial| trial.beliefs.values.iter().copied());
         let beliefs = Beliefs { n_classes: held_out.n_classes(), values: values.collect() };
-        let power = beliefs.best_power(held_out);
+        let power = beliefs.best_power(team.level, held_out);
         let networks = trials.iter().filter_map(|trial| trial.network.clone()).collect();
-        Tried { seat: seats[place], networks, power, beliefs: beliefs.sharpened(power) }
+        Tried { seat: seats[place], networks, power, beliefs: beliefs.sharpened(team.level, power) }
     });
     (!team.is_stopped()).then_some(tried)
 }
@@ -173,7 +173,7 @@ fn vote(
         if in_time {
             let trainer = &mut Trainer { team, lesson, backward };
             let beliefs = tried.seat.voice(start, asked, trainer, &mut stream(task)).beliefs;
-            let beliefs = beliefs.sharpened(tried.power).values;
+            let beliefs = beliefs.sharpened(team.level, tried.power).values;
             for (votes, belief) in votes.lock().expect("no voter panics").iter_mut().zip(beliefs) {
                 *votes += (belief * share * WHOLE_VOTE) as u32;
             }

@@ -34,7 +34,7 @@ pub fn fit(level: Level, few: &Sample, ladder: &Ladder, random: &mut Random) -> 
     let grown = recipe.grow(blank, trainer, random);
     let mut network = recipe.descend(grown, ladder, trainer, random).swap_remove(0);
     // Raising a linear model's beliefs to a power is multiplying its weights by it.
-    let power = Beliefs::of(level, &network, &held_out).best_power(&held_out);
+    let power = Beliefs::of(level, &network, &held_out).best_power(level, &held_out);
     network.nodes.iter_mut().for_each(|output| output.constant *= power);
     network.links_mut().for_each(|link| link.value *= power);
     let loss = Beliefs::of(level, &network, &held_out).brier_score(&held_out).0;
