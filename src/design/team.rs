@@ -1,6 +1,7 @@
 //! The threads of a running search, and the flag that stops them.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -9,19 +10,28 @@ use crate::simd::Level;
 pub struct Team {
     pub level: Level,
     pub threads: usize,
-    stop: AtomicBool,
+    stop: Arc<AtomicBool>,
     /// When the search began, and when it must end.
     time: Option<Range<Instant>>,
+    /// When a [`shift`](Self::shift) stops by itself.
+    shift_end: Option<Instant>,
 }
 
 impl Team {
     pub fn new(level: Level, threads: usize) -> Self {
-        Self { level, threads, stop: AtomicBool::new(false), time: None }
+        Self { level, threads, stop: Arc::default(), time: None, shift_end: None }
     }
 
     /// A team that must be stopped `time` after `start`.
     pub fn with_time(self, start: Instant, time: Option<Duration>) -> Self {
         Self { time: time.and_then(|time| Some(start..start.checked_add(time)?)), ..self }
+    }
+
+    /// The same team for a part of the work, which also stops once this share of the time is gone.
+    pub fn shift(&self, share: f64) -> Self {
+        let time = self.time.clone();
+        let end = time.as_ref().map(|time| time.start + (time.end - time.start).mul_f64(share));
+        Self { stop: Arc::clone(&self.stop), time, shift_end: end, ..*self }
     }
 
     pub fn time_left(&self) -> Option<Duration> {
@@ -41,7 +51,7 @@ impl Team {
 
     #[inline(always)]
     pub fn is_stopped(&self) -> bool {
-        self.stop.load(Relaxed)
+        self.stop.load(Relaxed) || self.shift_end.is_some_and(|end| Instant::now() >= end)
     }
 
     /// Deals out `0..count` in ranges to `workers`, one a thread, until all is done or the team is

@@ -130,6 +130,26 @@ fn a_committee_that_was_hurried_is_not_inherited_by_a_resumed_run() {
 }
 
 #[test]
+fn a_committee_out_of_time_still_teaches() {
+    let rows = table(100, 0, |x, y, _| x + y > 0.0);
+    let mut search = Search::new(Tiny::new(rows, 0, Settings::default()).unwrap());
+    let late = Team::new(Level::new(), 1).with_time(Instant::now(), Some(Duration::from_nanos(1)));
+    search.step(&late);
+    assert!(search.designs().len() > 1, "a search with no teacher has only its stopgap");
+}
+
+#[test]
+fn a_shift_ends_with_its_share_of_the_time_or_with_its_team() {
+    let team = Team::new(Level::new(), 1);
+    assert!(!team.shift(0.0).is_stopped(), "without a limit no result may depend on the clock");
+    let team = team.with_time(Instant::now(), Some(Duration::from_secs(1_000_000)));
+    let (over, running) = (team.shift(0.0), team.shift(0.5));
+    assert!(over.is_stopped() && !running.is_stopped() && !team.is_stopped());
+    team.stop();
+    assert!(running.is_stopped());
+}
+
+#[test]
 fn degenerate_tables_give_networks_that_run() {
     let tables = [
         rows_of(&[vec![1.0]], &[0], &[1.0], 2),

@@ -23,8 +23,8 @@ const LEAST_SHARE: f32 = 0.02;
 /// With no held-out row wrong, the loss's standard error vanishes, though new rows may still go
 /// wrong. So it counts as at least this share of the error of guessing.
 const LEAST_NOISE: f64 = 0.005;
-/// Under a time limit, no trial starts after the first share of it and no copy after the second.
-const TIME_SHARES: [f64; 2] = [0.25, 0.4];
+/// Under a time limit, the trials end with the first share of it and the vote with the second.
+const TIME_SHARES: [f64; 2] = [0.3, 0.45];
 /// Votes are counted in whole numbers, so the order in which threads cast them changes nothing.
 const WHOLE_VOTE: f32 = (1 << 30) as f32;
 
@@ -62,6 +62,7 @@ pub fn consult(
     let held_out = folds.iter().map(|fold| fold.1.clone()).reduce(|all, held| all.joined(&held))?;
     let seats = seats(rows, without);
     let tried = hold_trials(&seats, &folds, &held_out, streams, team)?;
+    let is_late = team.shift(TIME_SHARES[0]).is_stopped();
 
     let shares = shares(&tried, &held_out);
     let blend =
@@ -75,20 +76,22 @@ pub fn consult(
     let mut ranked: Vec<(&Tried, f32)> = tried.iter().zip(shares).collect();
     ranked
         .sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| own_loss(a.0).total_cmp(&own_loss(b.0))));
-    let is_late = tried.len() < seats.len();
     let first_slot = 1 + seats.len() * folds.len();
     let stream = |task| streams.slot(first_slot + task);
-    let (beliefs, all_voted) =
-        vote(&ranked, is_late, &doubting(rows.clone(), random), asked, stream, team)?;
-    Some(Verdict {
+    let networks: Vec<Network> =
+        ranked.iter().filter_map(|(tried, _)| tried.networks.first().cloned()).collect();
+    let shift = team.shift(TIME_SHARES[1]);
+    let beliefs = vote(&ranked, is_late, &doubting(rows.clone(), random), asked, stream, &shift)
+        .unwrap_or_else(|| Beliefs::of(team.level, &networks[0], asked));
+    (!team.is_stopped()).then(|| Verdict {
         teaching: Teaching {
             beliefs: beliefs.sharpened(team.level, power),
             loss: (loss, error.max(LEAST_NOISE * guessing_error)),
             doubts: (without != Some(Part::Weighting)).then(|| blend.doubts(&held_out)),
             minded_crowds: true,
         },
-        networks: ranked.iter().filter_map(|(tried, _)| tried.networks.first().cloned()).collect(),
-        was_hurried: is_late || !all_voted,
+        networks,
+        was_hurried: is_late || shift.is_stopped(),
     })
 }
 
@@ -106,13 +109,16 @@ fn hold_trials(
     streams: Streams,
     team: &Team,
 ) -> Option<Vec<Tried>> {
-    let n_folds = folds.len();
+    let (n_folds, shift) = (folds.len(), &team.shift(TIME_SHARES[0]));
     let trials = team.map(seats.len() * n_folds, |backward: &mut Backward, task| {
         let (lesson, held) = &folds[task % n_folds];
-        let in_time = task < n_folds || team.time_used() < TIME_SHARES[0];
+        // The first seat may take all the time, so that there is a committee.
+        let team = if task < n_folds { team } else { shift };
+        if team.is_stopped() {
+            return None;
+        }
         let trainer = &mut Trainer { team, lesson, backward };
-        in_time
-            .then(|| seats[task / n_folds].voice(None, held, trainer, &mut streams.slot(1 + task)))
+        seats[task / n_folds].voice(None, held, trainer, &mut streams.slot(1 + task))
     });
     let trials: Vec<Voice> = trials.into_iter().map_while(|trial| trial).collect();
     let tried = team.map(trials.len() / n_folds, |(): &mut (), place| {
@@ -147,8 +153,8 @@ fn shares(seats: &[Tried], held_out: &Rows) -> Vec<f32> {
     shares.into_iter().map(|share| if share < LEAST_SHARE { 0.0 } else { share }).collect()
 }
 
-/// The seats that earned a share learn again from all the rows, and judge `asked`. Also returns
-/// whether every model had time to.
+/// The seats that earned a share learn again from all the rows, and judge `asked`. If the team is
+/// stopped only some do, and perhaps none.
 fn vote(
     ranked: &[(&Tried, f32)],
     is_late: bool,
@@ -156,7 +162,7 @@ fn vote(
     asked: &Rows,
     stream: impl Fn(usize) -> Random + Sync,
     team: &Team,
-) -> Option<(Beliefs, bool)> {
+) -> Option<Beliefs> {
     let mut voters = Vec::new();
     for copy in 0..MOST_COPIES {
         for &(tried, share) in ranked {
@@ -169,19 +175,15 @@ fn vote(
     let votes = Mutex::new(vec![0_u32; asked.n_rows() * asked.n_classes()]);
     let voted = team.map(voters.len(), |backward: &mut Backward, task| {
         let (tried, start, share) = voters[task];
-        let in_time = task == 0 || team.time_used() < TIME_SHARES[1];
-        if in_time {
-            let trainer = &mut Trainer { team, lesson, backward };
-            let beliefs = tried.seat.voice(start, asked, trainer, &mut stream(task)).beliefs;
-            let beliefs = beliefs.sharpened(team.level, tried.power).values;
-            for (votes, belief) in votes.lock().expect("no voter panics").iter_mut().zip(beliefs) {
-                *votes += (belief * share * WHOLE_VOTE) as u32;
-            }
+        let trainer = &mut Trainer { team, lesson, backward };
+        let beliefs = tried.seat.voice(start, asked, trainer, &mut stream(task))?.beliefs;
+        let beliefs = beliefs.sharpened(team.level, tried.power).values;
+        for (votes, belief) in votes.lock().expect("no voter panics").iter_mut().zip(beliefs) {
+            *votes += (belief * share * WHOLE_VOTE) as u32;
         }
-        in_time
+        Some(())
     });
     let votes = votes.into_inner().expect("no voter panics").into_iter();
     let values = votes.map(|votes| votes as f32 / WHOLE_VOTE).collect();
-    let beliefs = Beliefs { n_classes: asked.n_classes(), values };
-    (!team.is_stopped()).then_some((beliefs, !voted.contains(&false)))
+    voted.contains(&Some(())).then_some(Beliefs { n_classes: asked.n_classes(), values })
 }

@@ -18,9 +18,11 @@ struct Grower<'a> {
     votes: Vec<f32>,
     inputs: Vec<usize>,
     values: Vec<f32>,
+    high: Vec<u32>,
 }
 
-/// The mean vote of `n_trees` trees, grown on `known`, for each row of `asked`.
+/// The mean vote of `n_trees` trees, grown on `known`, for each row of `asked`. A team that is
+/// stopped grows fewer, but at least one.
 pub fn beliefs(
     known: &Rows,
     asked: &Rows,
@@ -31,13 +33,15 @@ pub fn beliefs(
     let n_classes = known.n_classes();
     let votes = vec![0.0; asked.n_rows() * n_classes];
     let inputs = (0..known.n_inputs()).collect();
-    let mut grower = Grower { known, asked, random, votes, inputs, values: Vec::new() };
-    let [mut known, mut asked] =
-        [known, asked].map(|rows| (0..rows.n_rows() as u32).collect::<Vec<_>>());
-    for _ in (0..n_trees).take_while(|_| !team.is_stopped()) {
-        grower.grow(&mut known, &mut asked, 0);
+    let mut grower =
+        Grower { known, asked, random, votes, inputs, values: Vec::new(), high: Vec::new() };
+    let in_order = |rows: &Rows| (0..rows.n_rows() as u32).collect::<Vec<_>>();
+    let mut n_grown = 0;
+    while n_grown == 0 || (n_grown < n_trees && !team.is_stopped()) {
+        grower.grow(&mut in_order(known), &mut in_order(asked), 0);
+        n_grown += 1;
     }
-    grower.votes.iter_mut().for_each(|vote| *vote /= n_trees as f32);
+    grower.votes.iter_mut().for_each(|vote| *vote /= n_grown as f32);
     Beliefs { n_classes, values: grower.votes }
 }
 
@@ -57,8 +61,10 @@ impl Grower<'_> {
             && depth < DEEPEST
             && let Some((input, threshold)) = self.best_of_random_splits(known, &cases, &totals)
         {
-            let (known_low, known_high) = divide(self.known, known, input, threshold);
-            let (asked_low, asked_high) = divide(self.asked, asked, input, threshold);
+            let (known_low, known_high) =
+                divide(self.known, known, input, threshold, &mut self.high);
+            let (asked_low, asked_high) =
+                divide(self.asked, asked, input, threshold, &mut self.high);
             self.grow(known_low, asked_low, depth + 1);
             self.grow(known_high, asked_high, depth + 1);
         } else {
@@ -120,18 +126,23 @@ fn purity(weights: impl Iterator<Item = f32>) -> f32 {
     squares / sum
 }
 
-/// The rows at or below the threshold, and the others.
+/// The rows at or below the threshold, and the others. Both keep their order, which spares the cache.
 fn divide<'a>(
     table: &Rows,
     rows: &'a mut [u32],
     input: usize,
     threshold: f32,
+    high: &mut Vec<u32>,
 ) -> (&'a mut [u32], &'a mut [u32]) {
+    high.resize(high.len().max(rows.len()), 0);
     let mut n_low = 0;
     for place in 0..rows.len() {
-        let is_low = table.input(rows[place] as usize, input) <= threshold;
-        rows.swap(place, n_low);
-        n_low += usize::from(is_low);
+        // Writing to both sides takes no branch.
+        let row = rows[place];
+        (rows[n_low], high[place - n_low]) = (row, row);
+        n_low += usize::from(table.input(row as usize, input) <= threshold);
     }
-    rows.split_at_mut(n_low)
+    let (low, rest) = rows.split_at_mut(n_low);
+    rest.copy_from_slice(&high[..rest.len()]);
+    (low, rest)
 }

@@ -38,8 +38,14 @@ struct Bump {
 }
 
 impl Kernel {
-    /// `known` must be in random order.
-    pub fn beliefs(self, known: &Rows, asked: &Rows, team: &Team, random: &mut Random) -> Beliefs {
+    /// `known` must be in random order. There is no answer if the team is stopped.
+    pub fn beliefs(
+        self,
+        known: &Rows,
+        asked: &Rows,
+        team: &Team,
+        random: &mut Random,
+    ) -> Option<Beliefs> {
         let most_rows = (MOST_WORK / 2 / (known.n_inputs() + BUMP_WORK)).isqrt();
         let known = &known.subset(&(0..known.n_rows().min(most_rows) as u32).collect::<Vec<_>>());
         let ranks = (self == Self::Ranks).then(|| in_ranks(known, asked));
@@ -51,13 +57,16 @@ impl Kernel {
         let heights = bump.heights(known, &centres, &shares, team, random);
 
         let mut logits = planes(shares.len());
-        Beliefs::from_logits(team.level, asked, asked.n_rows(), |inputs, out| {
+        let beliefs = Beliefs::from_logits(team.level, asked, asked.n_rows(), |inputs, out| {
+            if team.is_stopped() {
+                return;
+            }
             for (plane, &share) in logits.iter_mut().zip(&shares) {
                 *plane = [Line([share; LANES]); DEPTH];
             }
             vectorized!(team.level, simd => {
                 for (centre, heights) in centres.iter().zip(&heights) {
-                    if !heights.is_empty() && !team.is_stopped() {
+                    if !heights.is_empty() {
                         bump.add(simd, centre, heights, inputs, &mut logits);
                     }
                 }
@@ -65,7 +74,8 @@ impl Kernel {
                     out.store(line.load(simd) * BOLDNESS);
                 }
             });
-        })
+        });
+        (!team.is_stopped()).then_some(beliefs)
     }
 
     fn bump(self, centres: &[Vec<f32>], random: &mut Random) -> Bump {
@@ -123,7 +133,7 @@ impl Bump {
                     });
                 }
             }
-            if work > MOST_WORK {
+            if work > MOST_WORK || team.is_stopped() {
                 break;
             }
         }

@@ -80,30 +80,34 @@ pub fn seats(rows: &Rows, without: Option<Part>) -> Vec<Seat> {
 }
 
 impl Seat {
-    /// Trains a model, or goes on with one from a trial, and asks it about some rows.
+    /// Trains a model, or goes on with one from a trial, and asks it about some rows. If the team
+    /// is stopped, the model answers from what it has learned so far, where that is of any use.
     pub fn voice(
         self,
         start: Option<&Network>,
         asked: &Rows,
         trainer: &mut Trainer,
         random: &mut Random,
-    ) -> Voice {
+    ) -> Option<Voice> {
         let (rows, team) = (&trainer.lesson.rows, trainer.team);
         let beliefs = match self {
             Self::Forest { n_trees } => forest::beliefs(rows, asked, n_trees, team, random),
-            Self::Kernel(kernel) => kernel.beliefs(rows, asked, team, random),
+            Self::Kernel(kernel) => kernel.beliefs(rows, asked, team, random)?,
             Self::Clouds(clouds) => clouds.beliefs(team.level, rows, asked),
             Self::Network(recipe) => {
                 let refit = Recipe { passes: REFIT_PASSES, ..Recipe::new(recipe.penalty) };
                 let network = match start {
-                    Some(start) => refit.grow(start.clone(), trainer, random),
+                    Some(start) => {
+                        let refitted = refit.grow(start.clone(), trainer, random);
+                        if team.is_stopped() { start.clone() } else { refitted }
+                    }
                     None => recipe.grow(grow::blank(rows), trainer, random),
                 };
                 let beliefs = Beliefs::of(team.level, &network, asked);
-                return Voice { beliefs, network: Some(network) };
+                return Some(Voice { beliefs, network: Some(network) });
             }
         };
-        Voice { beliefs, network: None }
+        Some(Voice { beliefs, network: None })
     }
 
     /// How many rows' worth of trust it starts with. Trees err unlike networks, so they add more.
