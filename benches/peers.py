@@ -12,6 +12,7 @@ import sys
 import time
 from functools import partial
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import numba
@@ -24,6 +25,7 @@ from tinyevo import DENetClassifier, EMORBFNClassifier, _core
 
 # The search's course, and so its time, depends on the seed.
 SEEDS = range(3)
+N_ROUNDS = 3
 
 
 def load(folder, name):
@@ -38,38 +40,48 @@ def ours(make, X, y, threads):
     return (time.perf_counter() - start) / len(SEEDS)
 
 
+def by_turns(timers):
+    """Each timer's mean. Taking turns lets a busy spell on the host fall on all of them."""
+    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(N_ROUNDS)]
+    return pd.DataFrame(rounds).mean()
+
+
 def de(folder, names, peers, generations):
     yardstick = import_module("de_peers")
     make = partial(DENetClassifier, max_generations=generations)
+
+    def theirs(peer, X, y, threads):
+        numba.set_num_threads(threads)
+        return yardstick.seconds(peer, X, y, generations)
+
     for name in names:
         X, y = load(folder, name)
-        row = {"table": name}
+        timers = {}
         for threads in (1, 2):
-            numba.set_num_threads(threads)
-            row[f"ours, {threads}"] = seconds = ours(make, X, y, threads)
-            for peer in peers:
-                # SciPy's search has one thread, so its time stands for both.
-                if peer == "numba" or threads == 1:
-                    row[f"{peer}, {threads}"] = yardstick.seconds(peer, X, y, generations)
-                theirs = row.get(f"{peer}, {threads}", row[f"{peer}, 1"])
-                row[f"× {peer}, {threads}"] = theirs / seconds
-        yield row | {"× one thread": row["ours, 1"] / row["ours, 2"]}
+            timers[f"ours, {threads}"] = partial(ours, make, X, y, threads)
+            # SciPy's search has one thread, so its time stands for both.
+            for peer in (peer for peer in peers if peer == "numba" or threads == 1):
+                timers[f"{peer}, {threads}"] = partial(theirs, peer, X, y, threads)
+        row = by_turns(timers)
+        for threads, peer in product((1, 2), peers):
+            seconds = row.get(f"{peer}, {threads}", row[f"{peer}, 1"])
+            row[f"× {peer}, {threads}"] = seconds / row[f"ours, {threads}"]
+        yield {"table": name, **row, "× one thread": row["ours, 1"] / row["ours, 2"]}
 
 
 def emorbfn(folder, names):
     yardstick = import_module("emorbfn_peer")
     for name in names:
         X, y = load(folder, name)
-        one, peer = ours(EMORBFNClassifier, X, y, 1), yardstick.seconds(X, y)
-        two = ours(EMORBFNClassifier, X, y, 2)
-        yield {
-            "table": name,
-            "ours, 1": one,
-            "peer, 1": peer,
-            "× peer, 1": peer / one,
-            "ours, 2": two,
-            "× one thread": one / two,
-        }
+        row = by_turns(
+            {
+                "ours, 1": partial(ours, EMORBFNClassifier, X, y, 1),
+                "peer, 1": partial(yardstick.seconds, X, y),
+                "ours, 2": partial(ours, EMORBFNClassifier, X, y, 2),
+            }
+        )
+        row["× peer, 1"] = row["peer, 1"] / row["ours, 1"]
+        yield {"table": name, **row, "× one thread": row["ours, 1"] / row["ours, 2"]}
 
 
 def show(title, rows):

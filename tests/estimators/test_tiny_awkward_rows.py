@@ -1,5 +1,7 @@
 """TinyNet on rows that would fool its cross-validation, its choice or its scaling."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,14 +79,38 @@ def test_copies_become_one_row_of_their_weight():
 @pytest.mark.parametrize(
     ("X", "y"),
     [
-        pytest.param(
-            np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (2, 1)), [0, 1, 1, 0] * 2, id="full"
-        ),
+        pytest.param([*product(range(3), range(2))] * 2, [0, 1] * 6, id="full"),
         pytest.param(np.tile(np.eye(8), (2, 1)), [0] * 9 + [1] * 7, id="labels disagree"),
         pytest.param(np.tile(np.eye(8), (5, 1)), [0, 1] * 20, id="many repeats"),
     ],
 )
 def test_rows_that_repeat_by_themselves_stay(X, y):
+    assert len(cases(X, y).labels) == len(y)
+
+
+@pytest.mark.parametrize(("n_bits", "n_copies"), [(1, 1), (2, 1), (2, 2), (4, 1)])
+@pytest.mark.parametrize("gate", [np.bitwise_and, np.bitwise_or, np.bitwise_xor])
+def test_a_truth_table_is_learned(gate, n_bits, n_copies):
+    X = np.array([*product((0, 1), repeat=n_bits)] * n_copies)
+    y = gate.reduce(X, axis=1)
+    np.testing.assert_array_equal(tiny().fit(X, y).predict(X), y)
+
+
+def test_a_truth_table_may_be_in_words():
+    X = pd.DataFrame(product(["off", "on"], ["shut", "open"]), columns=["switch", "door"])
+    y = ["dark", "lit", "lit", "dark"]
+    assert tiny().fit(X, y).predict(X).tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        pytest.param([[0, 0], [0, 1], [1, 0]], [0, 1, 1], id="a row is missing"),
+        pytest.param([[0], [1], [1]], [0, 1, 0], id="labels disagree"),
+        pytest.param([*product(range(3), range(2))], [0, 1] * 3, id="a grid"),
+    ],
+)
+def test_what_is_no_truth_table_is_not_repeated(X, y):
     assert len(cases(X, y).labels) == len(y)
 
 

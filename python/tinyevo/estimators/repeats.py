@@ -2,7 +2,8 @@
 
 Copies, as oversampling leaves them, must not stand on both sides of a split, or learning by heart
 would pass for skill. But where the columns allow few combinations, rows repeat by themselves and
-new rows will be repeats too: each is a case of its own.
+new rows will be repeats too: each is a case of its own. In a truth table every new row will be one,
+so a row that is held out must still be among those learned from.
 """
 
 from dataclasses import replace
@@ -20,6 +21,7 @@ _LEAST_USUAL_REPEATS_IF_MEASURED = 20
 # A column of numbers with more values than this is a measurement, and has values yet unseen.
 _MOST_LEVELS = 32
 _MOST_UNFOLDED_ROWS = 20_000
+_TRUTH_TABLE_ROWS = 512
 
 
 class Repeats:
@@ -27,11 +29,12 @@ class Repeats:
 
     def __init__(self, data: TrainingSet) -> None:
         points, n_combinations = np.zeros(len(data.labels), np.intp), 1
-        self.are_measured = False
+        self.are_measured, are_bits = False, True
         for column, code in {spec.column: spec.code for spec in data.encoding.inputs}.items():
             codes, values = pd.factorize(data.raw_column(column), use_na_sentinel=False)
             points, distinct = pd.factorize(points * len(values) + codes)
             n_combinations *= len(values)
+            are_bits &= len(values) <= 2
             self.are_measured |= code is None and len(values) > _MOST_LEVELS
             if self.are_measured and len(distinct) == len(points):
                 break
@@ -39,6 +42,8 @@ class Repeats:
         self.cells: NDArray[np.intp] = pd.factorize(points * data.n_classes + data.labels)[0]
         self.n_repeated = len(points) - int(self.cells.max()) - 1
         self._fill_the_space = not self.are_measured and 2 * len(distinct) >= n_combinations
+        n_cells = len(points) - self.n_repeated
+        self.are_a_truth_table = are_bits and n_cells == len(distinct) == n_combinations
 
     @property
     def are_copies(self) -> bool:
@@ -59,10 +64,14 @@ class Repeats:
 
 
 def one_row_a_case(data: TrainingSet) -> TrainingSet:
-    """Copies merged into one heavier row, or a table of counts unfolded, or else `data` itself."""
+    """Copies merged into one heavier row, a table of counts unfolded, a short truth table repeated,
+    or else `data` itself.
+    """
     if data.groups is not None:
         return data
     repeats = Repeats(data)
+    if repeats.are_a_truth_table and (n_times := _TRUTH_TABLE_ROWS // len(data.labels)) > 1:
+        return data.take(np.tile(np.arange(len(data.labels)), n_times))
     if repeats.are_copies:
         weights = np.bincount(repeats.cells, data.weights).astype(np.float64)
         return replace(data.take(repeats.first_rows()), weights=weights)
