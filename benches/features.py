@@ -234,9 +234,9 @@ class Bench:
             yield [form, str(ours), str(theirs), *(times(ratio, ratio > 2) for ratio in ratios)]
 
     def formats(self):
-        """`read_table` on 10,000 rows of the long table's columns, in the other formats."""
+        """`read_table` on ten times the long table's usual rows, in the other formats."""
         suffixes = (".csv.gz", ".xlsx", ".parquet", ".arff")
-        pair = self._table("long", 1_000), self._table("long", 10_000)
+        pair = self._pair("long")
         yield suffixes
         yield [
             self._growth([partial(tinyevo.read_table, table.file(suffix)) for table in pair])

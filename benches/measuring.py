@@ -9,6 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow
+
 MOST_GROWTH = 12
 """Ten times the rows may cost this many times the time, and the memory."""
 
@@ -47,7 +49,9 @@ class Meter:
 
     def call(self, call):
         """Memory is what the call adds to the peak of this process."""
-        ctypes.CDLL(None).malloc_trim(0)  # Or the call would reuse freed memory unseen.
+        # Or the call would reuse freed memory unseen.
+        ctypes.CDLL(None).malloc_trim(0)
+        pyarrow.default_memory_pool().release_unused()
         Path("/proc/self/clear_refs").write_text("5")  # The peak starts again from the present.
         before = _peak(Path("/proc/self/status").read_text())
         first = self._time(call, 1)
