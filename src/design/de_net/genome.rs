@@ -63,10 +63,11 @@ pub struct Decoded {
     later_gates: Vec<u32>,
 }
 
+/// It repeats what it needs of its [`Neuron`], since a short neuron's time goes on looking things up.
 #[derive(Clone, Copy)]
 struct Step {
-    /// In [`Layout::neurons`].
-    place: u32,
+    index: u32,
+    first_weight: u32,
     first_gates: u32,
     transfer: Transfer,
 }
@@ -145,15 +146,19 @@ impl Layout {
         for gene in &self.later_genes {
             later_gates.push(gene.gates(genes));
         }
-        steps.resize(self.neurons.len(), Step { place: 0, first_gates: 0, transfer: TRANSFERS[0] });
+        steps.resize(
+            self.neurons.len(),
+            Step { index: 0, first_weight: 0, first_gates: 0, transfer: TRANSFERS[0] },
+        );
         let first_output = self.n_neurons() - self.n_outputs;
         let (mut reached, mut n_live) = (u32::MAX << first_output.min(GATES_PER_GENE), 0);
         let room = steps.as_mut_slice();
-        for (place, neuron) in self.neurons.iter().enumerate().rev() {
+        for neuron in self.neurons.iter().rev() {
             let (first_gates, transfer) = (neuron.first_gene.gates(genes), neuron.transfer(genes));
             let is_live = reached >> neuron.index.min(GATES_PER_GENE) & 1;
             reached |= first_gates * is_live;
-            room[n_live] = Step { place: place as u32, first_gates, transfer };
+            let (index, first_weight) = (neuron.index as u32, neuron.first_weight as u32);
+            room[n_live] = Step { index, first_weight, first_gates, transfer };
             n_live += is_live as usize;
         }
         steps.truncate(n_live);
@@ -171,22 +176,23 @@ impl Layout {
         planes: &'a mut [Plane],
     ) -> &'a [Plane] {
         for step in decoded.steps.iter().rev() {
-            let neuron = &self.neurons[step.place as usize];
-            let (earlier, rest) = planes.split_at_mut(neuron.index);
-            let weights = &genes[neuron.first_weight..][..earlier.len()];
-            let mut sums = [splat(simd, genes[neuron.bias()]); LINES];
+            let (index, first_weight) = (step.index as usize, step.first_weight as usize);
+            let (plane, earlier) = planes[..=index].split_last_mut().expect("it has its own plane");
+            let (bias, weights) =
+                genes[first_weight..=first_weight + index].split_last().expect("it has a bias");
+            let mut sums = [splat(simd, *bias); LINES];
             for source in ones(step.first_gates) {
                 add_weighted(&mut sums, weights[source], &earlier[source]);
             }
-            let mut first_source = 0;
-            for later in neuron.later_genes.clone() {
-                first_source += GATES_PER_GENE;
-                for gate in ones(decoded.later_gates[later]) {
-                    let source = first_source + gate;
-                    add_weighted(&mut sums, weights[source], &earlier[source]);
+            if index > GATES_PER_GENE {
+                for later in self.neurons[index - self.n_inputs].later_genes.clone() {
+                    let first_source = self.later_genes[later].first_source;
+                    for source in ones(decoded.later_gates[later]).map(|gate| first_source + gate) {
+                        add_weighted(&mut sums, weights[source], &earlier[source]);
+                    }
                 }
             }
-            step.transfer.apply(sums, &mut rest[0]);
+            step.transfer.apply(sums, plane);
         }
         &planes[self.n_neurons() - self.n_outputs..]
     }
