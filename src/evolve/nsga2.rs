@@ -77,7 +77,7 @@ pub fn survivors(
     points: &[Objectives],
     elites: Vec<usize>,
     count: usize,
-    equivalent: impl Fn(usize, usize) -> bool,
+    mut equivalent: impl FnMut(usize, usize) -> bool,
 ) -> Vec<usize> {
     let mut is_elite = vec![false; points.len()];
     elites.iter().for_each(|&index| is_elite[index] = true);

@@ -45,6 +45,8 @@ pub struct Emorbfn {
     sizes: RangeInclusive<usize>,
     population_size: usize,
     population: Vec<Member>,
+    /// Each of so many first members is known to be equivalent to none before it.
+    n_distinct: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -106,6 +108,7 @@ impl Emorbfn {
             sizes: least..=most,
             population_size,
             population: vec![],
+            n_distinct: 0,
         })
     }
 
@@ -161,13 +164,21 @@ impl Emorbfn {
         places.expect("a population has two members").map(|place| &self.population[place].network)
     }
 
-    fn survivors(&self, pool: Vec<Member>) -> Vec<Member> {
+    /// Lets the best of the population and its offspring live on.
+    fn select(&mut self, offspring: Vec<Member>) {
+        let mut pool = std::mem::take(&mut self.population);
+        pool.extend(offspring);
         let points = objectives(&pool);
         let elites = if self.settings.elitism { best_of_each_size(&pool) } else { Vec::new() };
+        let units = |place: usize| units_of(&pool[place].network);
+        let mut has_twin = vec![false; pool.len()];
         let places = nsga2::survivors(&points, elites, self.population_size, |a, b| {
-            self.settings.equivalence.holds(units_of(&pool[a].network), units_of(&pool[b].network))
+            let were_compared = b < a && a < self.n_distinct;
+            has_twin[a] = !were_compared && self.settings.equivalence.holds(units(a), units(b));
+            has_twin[a]
         });
-        nsga2::gather(pool, &places)
+        self.n_distinct = places.iter().take_while(|&&place| !has_twin[place]).count();
+        self.population = nsga2::gather(pool, &places);
     }
 
     /// Whether the operators could have made this member.
@@ -196,20 +207,18 @@ impl Method for Emorbfn {
     fn advance(&mut self, generation: u64, team: &Team) -> Option<Outcome> {
         let n_evaluations;
         if generation == 0 {
-            self.population = self.founders(team);
+            (self.population, self.n_distinct) = (self.founders(team), 0);
             n_evaluations = self.population.len();
             if team.is_stopped() {
                 return None;
             }
         } else {
-            let mut offspring = self.offspring(generation, team);
+            let offspring = self.offspring(generation, team);
             n_evaluations = offspring.len();
             if team.is_stopped() {
                 return None;
             }
-            let mut pool = std::mem::take(&mut self.population);
-            pool.append(&mut offspring);
-            self.population = self.survivors(pool);
+            self.select(offspring);
         }
         Some(Outcome::new(n_evaluations, self.population.iter().map(|member| member.error)))
     }
@@ -240,7 +249,7 @@ impl Method for Emorbfn {
             population.len() == self.population_size && population.iter().all(|m| self.admits(m)),
             "the state's population does not fit these rows and settings"
         );
-        self.population = population;
+        (self.population, self.n_distinct) = (population, 0);
         Ok(())
     }
 }
