@@ -271,7 +271,7 @@ class Bench:
 
     def _growth(self, calls):
         calls[0]()  # The first call pays for imports.
-        return growth(*map(self._meter.call, calls))
+        return growth(*self._meter.calls(calls))
 
     def _study(self, table):
         method = METHODS["DE"](max_generations=1)

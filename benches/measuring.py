@@ -6,7 +6,7 @@ import resource
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow
@@ -57,6 +57,16 @@ class Meter:
         first = self._time(call, 1)
         added = _peak(Path("/proc/self/status").read_text()) - before
         return Cost(first if first > 0.5 else min(first, self.seconds(call, least_tries=1)), added)
+
+    def calls(self, calls):
+        """Quick calls take further turns, so that a busy spell on the host spoils no ratio."""
+        costs = [self.call(call) for call in calls]
+        for _ in range(4 if max(cost.seconds for cost in costs) < 1 else 0):
+            costs = [
+                replace(cost, seconds=min(cost.seconds, self._time(call, 1)))
+                for cost, call in zip(costs, calls, strict=True)
+            ]
+        return costs
 
     def process(self, code, *arguments, tries=1):
         """A new Python that runs `code`, from start to end. Memory is its whole peak."""

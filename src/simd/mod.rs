@@ -58,12 +58,6 @@ impl Line {
     }
 }
 
-/// Whether a register holds a whole vector, as with AVX-512. Twice as many sums then fit in them.
-#[inline(always)]
-pub fn has_wide_registers<S: Simd>() -> bool {
-    S::f32s::LEN >= LANES
-}
-
 #[inline(always)]
 pub fn store_all<S: Simd, const N: usize>(values: [Floats<S>; N], lines: &mut [Line]) {
     for (line, value) in lines.iter_mut().zip(values) {
