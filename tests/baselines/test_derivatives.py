@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
 
-from tinyevo.baselines import conjugate, levenberg
+from tinyevo.baselines import conjugate, layers, levenberg
 from tinyevo.baselines.descent import gradient_descent
 from tinyevo.baselines.layers import Examples, SquaredError, as_layers, initial_parameters
 
@@ -54,6 +54,15 @@ def test_errors_match_a_plain_forward_pass(widths):
         np.sum(plain_residuals(point, widths, validation, clip=True) ** 2),
     )
     assert_allclose(error.evaluate(), expected)
+
+
+@SHAPES
+def test_rows_taken_in_pieces_give_the_same_errors_and_gradient(widths, monkeypatch):
+    whole = problem(widths)[0]
+    monkeypatch.setattr(layers, "_PIECE_ROWS", 5)
+    in_pieces = problem(widths)[0]
+    assert_allclose(in_pieces.evaluate(), whole.evaluate())
+    assert_allclose(in_pieces.gradient(), whole.gradient())
 
 
 @SHAPES
