@@ -3,10 +3,11 @@
 import ctypes
 import re
 import resource
+import statistics
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow
@@ -34,7 +35,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Meter:
-    """Keeps the best of several tries. `cpu_time` is for a machine that is busy with other work."""
+    """Takes several tries. `cpu_time` is for a machine that is busy with other work."""
 
     cpu_time: bool = False
 
@@ -59,14 +60,17 @@ class Meter:
         return Cost(first if first > 0.5 else min(first, self.seconds(call, least_tries=1)), added)
 
     def calls(self, calls):
-        """Quick calls take further turns, so that a busy spell on the host spoils no ratio."""
+        """Quick calls are timed by turns, in batches of equal length. Otherwise the shorter call
+        would more often fit a quiet moment on the host, and spoil their ratio.
+        """
         costs = [self.call(call) for call in calls]
-        for _ in range(4 if max(cost.seconds for cost in costs) < 1 else 0):
-            costs = [
-                replace(cost, seconds=min(cost.seconds, self._time(call, 1)))
-                for cost, call in zip(costs, calls, strict=True)
-            ]
-        return costs
+        longest = max(cost.seconds for cost in costs)
+        if longest > 1:
+            return costs
+        batches = [round(max(longest, 0.02) / cost.seconds) for cost in costs]
+        rounds = [list(map(self._time, calls, batches)) for _ in range(5)]
+        seconds = map(statistics.median, zip(*rounds, strict=True))
+        return [Cost(took, cost.peak_bytes) for took, cost in zip(seconds, costs, strict=True)]
 
     def process(self, code, *arguments, tries=1):
         """A new Python that runs `code`, from start to end. Memory is its whole peak."""
