@@ -114,7 +114,6 @@ class Bench:
             "no founder of two layers": partial(ablated, "depth"),
             "no founders from the committee": partial(ablated, "heirs"),
             "no trees in the committee": partial(ablated, "forest"),
-            "no kernel machines in it": partial(ablated, "kernels"),
             "no discriminant analysis in it": partial(ablated, "clouds"),
             "made rows not weighted": partial(ablated, "weighting"),
             "graph networks only": partial(ablated, transfer_functions=neurons),

@@ -78,11 +78,8 @@ pub fn consult(
         .sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| own_loss(a.0).total_cmp(&own_loss(b.0))));
     let first_slot = 1 + seats.len() * folds.len();
     let stream = |task| streams.slot(first_slot + task);
-    let networks: Vec<Network> =
-        ranked.iter().filter_map(|(tried, _)| tried.networks.first().cloned()).collect();
     let shift = team.shift(TIME_SHARES[1]);
-    let beliefs = vote(&ranked, is_late, &doubting(rows.clone(), random), asked, stream, &shift)
-        .unwrap_or_else(|| Beliefs::of(team.level, &networks[0], asked));
+    let beliefs = vote(&ranked, is_late, &doubting(rows.clone(), random), asked, stream, &shift);
     (!team.is_stopped()).then(|| Verdict {
         teaching: Teaching {
             beliefs: beliefs.sharpened(team.level, power),
@@ -90,7 +87,7 @@ pub fn consult(
             doubts: (without != Some(Part::Weighting)).then(|| blend.doubts(&held_out)),
             minded_crowds: true,
         },
-        networks,
+        networks: ranked.iter().filter_map(|(tried, _)| tried.networks.first().cloned()).collect(),
         was_hurried: is_late || shift.is_stopped(),
     })
 }
@@ -114,11 +111,9 @@ fn hold_trials(
         let (lesson, held) = &folds[task % n_folds];
         // The first seat may take all the time, so that there is a committee.
         let team = if task < n_folds { team } else { shift };
-        if team.is_stopped() {
-            return None;
-        }
         let trainer = &mut Trainer { team, lesson, backward };
-        seats[task / n_folds].voice(None, held, trainer, &mut streams.slot(1 + task))
+        (!team.is_stopped())
+            .then(|| seats[task / n_folds].voice(None, held, trainer, &mut streams.slot(1 + task)))
     });
     let trials: Vec<Voice> = trials.into_iter().map_while(|trial| trial).collect();
     let tried = team.map(trials.len() / n_folds, |(): &mut (), place| {
@@ -154,7 +149,7 @@ fn shares(seats: &[Tried], held_out: &Rows) -> Vec<f32> {
 }
 
 /// The seats that earned a share learn again from all the rows, and judge `asked`. If the team is
-/// stopped only some do, and perhaps none.
+/// stopped only the first do.
 fn vote(
     ranked: &[(&Tried, f32)],
     is_late: bool,
@@ -162,7 +157,7 @@ fn vote(
     asked: &Rows,
     stream: impl Fn(usize) -> Random + Sync,
     team: &Team,
-) -> Option<Beliefs> {
+) -> Beliefs {
     let mut voters = Vec::new();
     for copy in 0..MOST_COPIES {
         for &(tried, share) in ranked {
@@ -173,17 +168,16 @@ fn vote(
         }
     }
     let votes = Mutex::new(vec![0_u32; asked.n_rows() * asked.n_classes()]);
-    let voted = team.map(voters.len(), |backward: &mut Backward, task| {
+    team.map(voters.len(), |backward: &mut Backward, task| {
         let (tried, start, share) = voters[task];
         let trainer = &mut Trainer { team, lesson, backward };
-        let beliefs = tried.seat.voice(start, asked, trainer, &mut stream(task))?.beliefs;
+        let beliefs = tried.seat.voice(start, asked, trainer, &mut stream(task)).beliefs;
         let beliefs = beliefs.sharpened(team.level, tried.power).values;
         for (votes, belief) in votes.lock().expect("no voter panics").iter_mut().zip(beliefs) {
             *votes += (belief * share * WHOLE_VOTE) as u32;
         }
-        Some(())
     });
     let votes = votes.into_inner().expect("no voter panics").into_iter();
     let values = votes.map(|votes| votes as f32 / WHOLE_VOTE).collect();
-    voted.contains(&Some(())).then_some(Beliefs { n_classes: asked.n_classes(), values })
+    Beliefs { n_classes: asked.n_classes(), values }
 }

@@ -11,7 +11,6 @@ mod committee;
 mod forest;
 mod grow;
 mod habits;
-mod kernel;
 mod ladder;
 mod penalty;
 mod prune;

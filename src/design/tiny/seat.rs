@@ -4,7 +4,6 @@ use super::beliefs::Beliefs;
 use super::clouds::Clouds;
 use super::forest;
 use super::grow::{self, Links, Units};
-use super::kernel::Kernel;
 use super::penalty::Penalty;
 use super::recipe::Recipe;
 use super::refine::Trainer;
@@ -23,7 +22,6 @@ pub const MOST_COPIES: usize = 5;
 pub enum Seat {
     Network(Recipe),
     Forest { n_trees: usize },
-    Kernel(Kernel),
     Clouds(Clouds),
 }
 
@@ -61,8 +59,6 @@ pub fn seats(rows: &Rows, without: Option<Part>) -> Vec<Seat> {
         layer(relu, 1.2, all, [0.1, 0.1, 0.3]),
         layer(tanh, 1.5, 1, [0.5, 0.1, 0.5]),
         layer(gaussian, 1.5, 2, [0.4, 0.2, 0.5]),
-        Seat::Kernel(Kernel::Gaussian),
-        Seat::Kernel(Kernel::Ranks),
         layer(Kind::Radial, 1.0, all, [0.1, 0.3, 0.3]),
         layer(Kind::Radial, 1.5, 3, [0.1, 0.1, 0.3]),
         layer(gaussian, 0.7, all, [0.5, 1.5, 0.3]),
@@ -73,7 +69,6 @@ pub fn seats(rows: &Rows, without: Option<Part>) -> Vec<Seat> {
     let sits = |seat: &Seat| match seat {
         Seat::Network(_) => true,
         Seat::Forest { .. } => without != Some(Part::Forest),
-        Seat::Kernel(_) => without != Some(Part::Kernels),
         Seat::Clouds(_) => without != Some(Part::Clouds) && Clouds::suit(rows),
     };
     seats.into_iter().filter(sits).collect()
@@ -81,18 +76,17 @@ pub fn seats(rows: &Rows, without: Option<Part>) -> Vec<Seat> {
 
 impl Seat {
     /// Trains a model, or goes on with one from a trial, and asks it about some rows. If the team
-    /// is stopped, the model answers from what it has learned so far, where that is of any use.
+    /// is stopped, the model answers from what it has learned so far.
     pub fn voice(
         self,
         start: Option<&Network>,
         asked: &Rows,
         trainer: &mut Trainer,
         random: &mut Random,
-    ) -> Option<Voice> {
+    ) -> Voice {
         let (rows, team) = (&trainer.lesson.rows, trainer.team);
         let beliefs = match self {
             Self::Forest { n_trees } => forest::beliefs(rows, asked, n_trees, team, random),
-            Self::Kernel(kernel) => kernel.beliefs(rows, asked, team, random)?,
             Self::Clouds(clouds) => clouds.beliefs(team.level, rows, asked),
             Self::Network(recipe) => {
                 let refit = Recipe { passes: REFIT_PASSES, ..Recipe::new(recipe.penalty) };
@@ -104,10 +98,10 @@ impl Seat {
                     None => recipe.grow(grow::blank(rows), trainer, random),
                 };
                 let beliefs = Beliefs::of(team.level, &network, asked);
-                return Some(Voice { beliefs, network: Some(network) });
+                return Voice { beliefs, network: Some(network) };
             }
         };
-        Some(Voice { beliefs, network: None })
+        Voice { beliefs, network: None }
     }
 
     /// How many rows' worth of trust it starts with. Trees err unlike networks, so they add more.

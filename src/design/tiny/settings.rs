@@ -26,8 +26,6 @@ pub enum Part {
     Depth,
     /// The committee has no trees.
     Forest,
-    /// The committee has no kernel machines.
-    Kernels,
     /// The committee has no discriminant analysis.
     Clouds,
     /// Made rows are not weighted by how doubtful they are.
@@ -35,13 +33,12 @@ pub enum Part {
 }
 
 impl Part {
-    pub const NAMES: [(&str, Self); 8] = [
+    pub const NAMES: [(&str, Self); 7] = [
         ("evolution", Self::Evolution),
         ("habits", Self::Habits),
         ("heirs", Self::Heirs),
         ("depth", Self::Depth),
         ("forest", Self::Forest),
-        ("kernels", Self::Kernels),
         ("clouds", Self::Clouds),
         ("weighting", Self::Weighting),
     ];
