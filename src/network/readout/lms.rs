@@ -57,32 +57,49 @@ pub fn weights<S: Simd>(
     spare: &mut Vec<Line>,
     give_up: GiveUp,
 ) -> Vec<f32> {
-    // Each lane takes in its neighbour's stretch, until lane 0 holds a whole pass.
-    join_lanes::<_, 1>(simd, n_units, maps, spare, give_up);
-    join_lanes::<_, 2>(simd, n_units, maps, spare, give_up);
-    join_lanes::<_, 4>(simd, n_units, maps, spare, give_up);
-    join_lanes::<_, 8>(simd, n_units, maps, spare, give_up);
-    repeat_pass(simd, n_units, maps, spare)
+    // Neighbouring stretches are joined, until a column has one lane, which holds a whole pass.
+    let n_classes = maps.len() / n_units - n_units;
+    let maps = join_lanes::<_, 8>(simd, n_units, n_classes, maps, spare, give_up);
+    let maps = join_lanes::<_, 4>(simd, n_units, n_classes, maps, spare, give_up);
+    let maps = join_lanes::<_, 2>(simd, n_units, n_classes, maps, spare, give_up);
+    let maps = join_lanes::<_, 1>(simd, n_units, n_classes, maps, spare, give_up);
+    repeat_pass(simd, n_units, n_classes, maps, spare)
 }
 
-/// Follows each lane's map by the one `SHIFT` lanes on: [B D] becomes [B D] + [B′ D′] − D′·[B D].
+/// Follows each even lane's map by the next lane's: [B D] becomes [B D] + [B′ D′] − D′·[B D].
+/// A column then needs only `WIDTH` lanes, so twice as many columns share a line.
 #[inline(always)]
-fn join_lanes<S: Simd, const SHIFT: usize>(
+fn join_lanes<'a, S: Simd, const WIDTH: usize>(
     simd: S,
     n_units: usize,
-    maps: &mut [Line],
-    later: &mut Vec<Line>,
+    n_classes: usize,
+    maps: &'a mut [Line],
+    spare: &mut Vec<Line>,
     give_up: GiveUp,
-) {
-    let (n_lines, first_decay) = (maps.len(), maps.len() - n_units * n_units);
-    later.resize(n_lines + n_units, Line::default());
-    let (later, before) = later.split_at_mut(n_lines);
-    for (later, map) in later.iter_mut().zip(maps.iter()) {
-        later.store(map.load(simd).rotate_elements_left::<SHIFT>());
+) -> &'a mut [Line] {
+    let n_lines = (maps.len() / n_units).div_ceil(2) * n_units;
+    spare.resize(spare.len().max(n_lines + (n_units + 1) * n_units), Line::default());
+    let (later, rest) = spare.split_at_mut(n_lines);
+    let (before, decay) = rest.split_at_mut(n_units);
+    for first in (0..n_lines).step_by(n_units) {
+        for line in first..first + n_units {
+            let left = maps[line + first].load(simd);
+            let right = maps.get(line + first + n_units).unwrap_or(&maps[line + first]).load(simd);
+            maps[line].store(left.unzip_low(right));
+            later[line].store(left.unzip_high(right));
+        }
     }
+    for (column, decay) in (n_classes..n_classes + n_units).zip(decay.chunks_exact_mut(n_units)) {
+        let (first, place) = (column * WIDTH / LANES * n_units, column % (LANES / WIDTH));
+        for (decay, later) in decay.iter_mut().zip(&later[first..]) {
+            let own: [f32; WIDTH] = later.0.as_chunks().0[place];
+            decay.store(Floats::from_fn(simd, |lane| own[lane % WIDTH]));
+        }
+    }
+    let maps = &mut maps[..n_lines];
     for (column, added) in maps.chunks_exact_mut(n_units).zip(later.chunks_exact(n_units)) {
         if give_up() {
-            return;
+            break;
         }
         for ((entry, before), added) in column.iter_mut().zip(before.iter_mut()).zip(added) {
             *before = *entry;
@@ -90,11 +107,11 @@ fn join_lanes<S: Simd, const SHIFT: usize>(
         }
         let (fours, rest) = column.as_chunks_mut::<4>();
         let (twos, ones) = rest.as_chunks_mut::<2>();
-        let decay = &later[first_decay..];
         let done = subtract_products(simd, fours, decay, before, 0);
         let done = subtract_products(simd, twos, decay, before, done);
         subtract_products(simd, ones.as_chunks_mut::<1>().0, decay, before, done);
     }
+    maps
 }
 
 /// Takes matrix · vector from the entries from `first` on, and returns where they end. They come
@@ -124,15 +141,21 @@ fn subtract_products<S: Simd, const N: usize>(
     first
 }
 
-/// The weights after every pass, from the map of one pass in lane 0. Here the units share the lanes.
+/// The weights after every pass, from the map of one pass, a column a lane. Here the units share the lanes.
 #[inline(always)]
-fn repeat_pass<S: Simd>(simd: S, n_units: usize, maps: &[Line], lines: &mut Vec<Line>) -> Vec<f32> {
-    let (width, n_classes) = (n_units.div_ceil(LANES), maps.len() / n_units - n_units);
+fn repeat_pass<S: Simd>(
+    simd: S,
+    n_units: usize,
+    n_classes: usize,
+    maps: &[Line],
+    lines: &mut Vec<Line>,
+) -> Vec<f32> {
+    let width = n_units.div_ceil(LANES);
     lines.clear();
     lines.resize((3 * n_classes + n_units) * width, Line::default());
-    for (column, lines) in maps.chunks_exact(n_units).zip(lines.chunks_exact_mut(width)) {
-        for (unit, entry) in column.iter().enumerate() {
-            lines[unit / LANES].0[unit % LANES] = entry.0[0];
+    for (column, lines) in (0..n_classes + n_units).zip(lines.chunks_exact_mut(width)) {
+        for (unit, entry) in maps[column / LANES * n_units..][..n_units].iter().enumerate() {
+            lines[unit / LANES].0[unit % LANES] = entry.0[column % LANES];
         }
     }
     let (gain, rest) = lines.split_at_mut(n_classes * width);
