@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
 
-from tinyevo.baselines import conjugate, layers, levenberg
+from tinyevo.baselines import conjugate, levenberg
 from tinyevo.baselines.descent import gradient_descent
 from tinyevo.baselines.layers import Examples, SquaredError, as_layers, initial_parameters
+from tinyevo.baselines.pieces import PiecewiseError
 
 SHAPES = pytest.mark.parametrize("widths", [(3, 2), (3, 4, 2), (2, 5, 3, 4), (1, 2, 3, 2, 3)])
 
@@ -57,12 +58,15 @@ def test_errors_match_a_plain_forward_pass(widths):
 
 
 @SHAPES
-def test_rows_taken_in_pieces_give_the_same_errors_and_gradient(widths, monkeypatch):
-    whole = problem(widths)[0]
-    monkeypatch.setattr(layers, "_PIECE_ROWS", 5)
-    in_pieces = problem(widths)[0]
-    assert_allclose(in_pieces.evaluate(), whole.evaluate())
-    assert_allclose(in_pieces.gradient(), whole.gradient())
+@pytest.mark.parametrize("n_pieces", [2, 6])  # With six, one has no validation rows.
+def test_descent_in_pieces_takes_the_same_steps(widths, n_pieces):
+    whole, training, validation = problem(widths, decay=0.01)
+    in_pieces = PiecewiseError(widths, training, validation, 0.01, np.float64, n_pieces)
+    in_pieces.parameters[:] = whole.parameters
+    # So large a rate makes it take steps again.
+    found, expected = (list(islice(gradient_descent(e, 50.0), 5)) for e in (in_pieces, whole))
+    assert_allclose(found, expected)
+    assert_allclose(in_pieces.parameters, whole.parameters)
 
 
 @SHAPES

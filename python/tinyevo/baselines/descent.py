@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from tinyevo.baselines.layers import SquaredError
+from tinyevo.baselines.pieces import PiecewiseError
 
 # In float32 a converged error jitters by about this factor, which is no sign of overshooting.
 _ROUNDING = 1 + 1e-5
 
 
-def gradient_descent(error: SquaredError, rate: float) -> Iterator[tuple[float, float]]:
+def gradient_descent(
+    error: SquaredError | PiecewiseError, rate: float
+) -> Iterator[tuple[float, float]]:
     """Yields the training and validation errors at the start and after each epoch.
 
     A step that raises the training error is taken again at half the rate, which then stays: a

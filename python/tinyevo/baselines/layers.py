@@ -4,7 +4,7 @@ Hidden neurons are tanh and outputs linear. Arrays hold one column a row of the 
 input ends in a line of ones, so a layer is one matrix whose last column is its biases.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -13,10 +13,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[np.floating[Any]]
-_Product: TypeAlias = Callable[[Array, Array, Array], Array]
-
-# BLAS is quickest on these thin products while they are small enough to need no repacking.
-_PIECE_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -54,23 +50,6 @@ def initial_parameters(widths: Sequence[int], random: np.random.Generator) -> Ar
     return parameters
 
 
-def _pieces(n_rows: int) -> list[slice]:
-    return [slice(start, start + _PIECE_ROWS) for start in range(0, n_rows, _PIECE_ROWS)]
-
-
-def _apply_in_pieces(layer: Array, values: Array, out: Array) -> Array:
-    """`np.dot(layer, values, out)`, for long rows."""
-    for rows in _pieces(values.shape[1]):
-        np.matmul(layer, values[:, rows], out[:, rows])
-    return out
-
-
-def _sum_in_pieces(deltas: Array, values: Array, out: Array) -> Array:
-    """`np.dot(deltas, values, out)`, where the sum runs over many rows."""
-    out[:] = sum(deltas[:, rows] @ values[rows] for rows in _pieces(len(values)))
-    return out
-
-
 class SquaredError:
     """The weighted mean over rows of ‖outputs − one-hot target‖², as `parameters` changes.
 
@@ -97,9 +76,6 @@ class SquaredError:
         self.layers = as_layers(self.parameters, widths)
 
         labels = np.concatenate([training.labels, validation.labels])
-        is_long = len(labels) > _PIECE_ROWS
-        self._apply: _Product = _apply_in_pieces if is_long else np.dot
-        self._sum: _Product = _sum_in_pieces if is_long else np.dot
         self._values = [np.ones((width + 1, len(labels)), dtype) for width in widths[:-1]]
         self._values[0][:-1, :n] = training.inputs.T
         self._values[0][:-1, n:] = validation.inputs.T
@@ -136,8 +112,8 @@ class SquaredError:
     def evaluate(self) -> tuple[float, float]:
         """The training error and the validation error."""
         for layer, below, neurons in zip(self.layers, self._values, self._neurons, strict=False):
-            np.tanh(self._apply(layer, below, neurons), neurons)
-        self._apply(self.layers[-1], self._values[-1], self._residuals)
+            np.tanh(np.dot(layer, below, neurons), neurons)
+        np.dot(self.layers[-1], self._values[-1], self._residuals)
         self._residuals -= self._targets
         squares = np.maximum(self._residuals, self._least, out=self._squares)
         np.square(np.minimum(squares, self._most, out=squares), squares)
@@ -149,11 +125,11 @@ class SquaredError:
         """By backpropagation. The next call overwrites the array."""
         delta = np.multiply(self._residuals, self._twice_shares, self._deltas[-1])
         for index in range(len(self.layers) - 1, 0, -1):
-            self._sum(delta, self._values[index].T, self._layer_gradients[index])
+            np.dot(delta, self._values[index].T, self._layer_gradients[index])
             slope = np.square(self._neurons[index - 1], self._slopes[index - 1])
-            delta = self._apply(self.layers[index][:, :-1].T, delta, self._deltas[index - 1])
+            delta = np.dot(self.layers[index][:, :-1].T, delta, self._deltas[index - 1])
             delta *= np.subtract(1, slope, slope)
-        self._sum(delta, self._values[0].T, self._layer_gradients[0])
+        np.dot(delta, self._values[0].T, self._layer_gradients[0])
         if self.decay:
             self._gradient += 2 * self.decay * self.parameters
         return self._gradient

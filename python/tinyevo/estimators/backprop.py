@@ -17,6 +17,7 @@ from tinyevo.baselines.layers import (
     initial_parameters,
 )
 from tinyevo.baselines.levenberg import levenberg_marquardt
+from tinyevo.baselines.pieces import PiecewiseError, count_pieces
 from tinyevo.baselines.training import Training
 from tinyevo.data.splits import Rows, holdout
 from tinyevo.estimators.base import ClassWeight, NetworkClassifier
@@ -118,14 +119,14 @@ class BackpropClassifier(NetworkClassifier):
         self.check_parameters()
         widths = self._widths(len(data.encoding.inputs), data.n_classes)
         training_rows, validation_rows = self._split(data, seed)
-        error = self._error(widths, data, training_rows, validation_rows)
-        error.parameters[:] = initial_parameters(widths, np.random.default_rng(seed))
+        parameters, epochs = self._solver(widths, data, training_rows, validation_rows)
+        parameters[:] = initial_parameters(widths, np.random.default_rng(seed))
 
         stops_early = self.early_stopping and len(validation_rows) > 0
         patience = (self.patience or _PATIENCE[self.solver]) if stops_early else None
-        training = Training(error.parameters, patience)
+        training = Training(parameters, patience)
         try:
-            self._run(training, self._epochs(error))
+            self._run(training, epochs)
         finally:
             # After Ctrl-C too, so that the best epoch so far is not lost.
             if training.errors:
@@ -161,19 +162,22 @@ class BackpropClassifier(NetworkClassifier):
         rows, end = np.arange(len(data.labels)), len(data.labels) - data.n_validation
         return rows[:end], rows[end:]
 
-    def _error(self, widths: tuple[int, ...], data: TrainingSet, *parts: Rows) -> SquaredError:
-        inputs = data.inputs()
+    def _solver(
+        self, widths: tuple[int, ...], data: TrainingSet, *parts: Rows
+    ) -> tuple[Array, Iterator[tuple[float, float]]]:
+        """The parameters, and the epochs that will change them in place."""
+        inputs, decay = data.inputs(), float(self.weight_decay)
         training, validation = (
             Examples(inputs[rows], data.labels[rows], data.weights[rows]) for rows in parts
         )
-        # JᵀJ squares the condition number, so Levenberg–Marquardt needs the wider type.
-        dtype = np.float64 if self.solver == "lm" else np.float32
-        return SquaredError(widths, training, validation, float(self.weight_decay), dtype)
-
-    def _epochs(self, error: SquaredError) -> Iterator[tuple[float, float]]:
         if self.solver == "lm":
-            return levenberg_marquardt(error)
-        return gradient_descent(error, float(self.learning_rate))
+            # JᵀJ squares the condition number, so Levenberg–Marquardt needs the wider type.
+            exact = SquaredError(widths, training, validation, decay, np.float64)
+            return exact.parameters, levenberg_marquardt(exact)
+        problem = widths, training, validation, decay, np.float32
+        n_pieces = count_pieces(widths, len(training.labels))
+        error = PiecewiseError(*problem, n_pieces) if n_pieces > 1 else SquaredError(*problem)
+        return error.parameters, gradient_descent(error, float(self.learning_rate))
 
     def _run(self, training: Training, epochs: Iterator[tuple[float, float]]) -> None:
         with progress_bar("Training", self.verbose) as show:
