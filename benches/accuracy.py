@@ -1,6 +1,6 @@
 """TinyNet's accuracy against size on the yardstick's fixed splits, beside the peers'.
 
-    python benches/accuracy.py FOLDER [suite] [budgets] [larger] [letter] [long] [ablations]
+    python benches/accuracy.py FOLDER [suite budgets larger letter long ablations equal_size]
 
 FOLDER holds the tables in data/, and the splits and the peers' results in yardstick/. The peers
 were measured on split seed 0; develop with --seed 1 and up.
@@ -119,8 +119,20 @@ class Bench:
             "graph networks only": partial(ablated, transfer_functions=neurons),
             "RBF networks only": partial(ablated, transfer_functions=["radial"]),
         }
+        self.compare("Ablations", variants)
+
+    def equal_size(self):
+        """The ablations that a free choice of size can hide."""
+        for size in (32, 128):
+            variants = {
+                f"without {part or 'nothing'}": partial(ablated, part, max_parameters=size)
+                for part in (None, "evolution", "habits")
+            }
+            self.compare(f"Ablations with max_parameters={size}", variants)
+
+    def compare(self, title, variants):
         rows = {name: self.on_few_splits(make) for name, make in variants.items()}
-        show("Ablations", pd.DataFrame(rows).T)
+        show(title, pd.DataFrame(rows).T)
 
     def on_few_splits(self, make):
         rows = Parallel(-1)(delayed(self.on_table)(make, name) for name in self.yardstick.SUITE)
@@ -128,6 +140,7 @@ class Bench:
         return pd.concat([self.means(table), table[["priced loss"]].mean()])
 
     def on_table(self, make, name):
+        warnings.filterwarnings("ignore", "Left out")  # A worker has its own filters.
         table = self.yardstick.load(name)
         X, y = table.drop(columns="class"), table["class"].astype(str).to_numpy()
         splits = range(5 if len(y) < 900 else 2)

@@ -24,7 +24,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from generated import CSV_FORMS, SHAPES, csv_options, write_csv_form, write_table
-from measuring import MOST_GROWTH, Cost, Meter, duration, growth, megabytes, print_table, times
+from measuring import MOST_GROWTH, Meter, duration, growth, megabytes, print_table, times
 from sklearn.compose import make_column_transformer
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -215,21 +215,18 @@ class Bench:
             yield [f"`tinyevo {line}`", f"**{cost} (!)**" if missed else str(cost), size]
 
     def reading(self):
-        """`read_table` on 1,000,000 rows of 20 columns, each in a new process, less the time of its
-        imports; the best of three. The target is twice `pandas.read_csv`, in time and peak memory.
+        """`read_table` on 1,000,000 rows of 20 columns, in a new process after its imports; the
+        best of three, by turns. The target is twice `pandas.read_csv`, in time and peak memory.
         """
-        imports = {"ours": "from tinyevo import read_table", "pandas": "import pandas"}
-        idle = {who: self._meter.process(code, tries=3).seconds for who, code in imports.items()}
-
-        def cost(who, call):
-            whole = self._meter.process(f"{imports[who]}; {call}", tries=3)
-            return Cost(whole.seconds - idle[who], whole.peak_bytes)
-
         yield ["CSV form", "`read_table`", "`read_csv`", "Time", "Memory"]
         for form in CSV_FORMS:
             write_csv_form(form, 100_000, self._seed, Path("long.csv"))
-            ours = cost("ours", "read_table('long.csv')")
-            theirs = cost("pandas", f"pandas.read_csv('long.csv', **{csv_options(form)})")
+            calls = [
+                ("from tinyevo import read_table", "read_table('long.csv')"),
+                ("import pandas", f"pandas.read_csv('long.csv', **{csv_options(form)})"),
+            ]
+            rounds = [[self._meter.first_call(*call) for call in calls] for _ in range(3)]
+            ours, theirs = map(min, zip(*rounds, strict=True))
             ratios = ours.seconds / theirs.seconds, ours.peak_bytes / theirs.peak_bytes
             yield [form, str(ours), str(theirs), *(times(ratio, ratio > 2) for ratio in ratios)]
 

@@ -24,7 +24,7 @@ atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr)
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
     peak_bytes: int
@@ -74,15 +74,18 @@ class Meter:
 
     def process(self, code, *arguments, tries=1):
         """A new Python that runs `code`, from start to end. Memory is its whole peak."""
-        command = [sys.executable, "-c", _TELL_PEAK_AT_EXIT + code, *map(str, arguments)]
         costs = []
         for _ in range(tries):
             start = self._now()
-            done = subprocess.run(command, capture_output=True, text=True)
-            if done.returncode:
-                raise RuntimeError(f"{code} {arguments} failed:\n{done.stderr}")
+            done = _python(code, *arguments)
             costs.append(Cost(self._now() - start, _peak(done.stderr)))
-        return min(costs, key=lambda cost: cost.seconds)
+        return min(costs)
+
+    def first_call(self, imports, call):
+        """A call in a new Python, timed after its imports. Memory is the process's whole peak."""
+        clock = "time.process_time()" if self.cpu_time else "time.perf_counter()"
+        done = _python(f"import time; {imports}; start = {clock}; {call}; print({clock} - start)")
+        return Cost(float(done.stdout), _peak(done.stderr))
 
     def command(self, *arguments, tries=1):
         return self.process("from tinyevo.cli import main; main()", *arguments, tries=tries)
@@ -97,6 +100,14 @@ class Meter:
         for _ in range(batch):
             call()
         return (self._now() - start) / batch
+
+
+def _python(code, *arguments):
+    command = [sys.executable, "-c", _TELL_PEAK_AT_EXIT + code, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{code} {arguments} failed:\n{done.stderr}")
+    return done
 
 
 def _peak(status):
