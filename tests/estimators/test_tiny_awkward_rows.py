@@ -47,6 +47,15 @@ def test_a_rare_class_that_is_never_the_likeliest_is_still_ranked():
     assert roc_auc_score(y[2000:], model.predict_proba(X[2000:])[:, 1]) > 0.7  # a constant has 0.5
 
 
+def test_a_rare_class_is_not_given_up_to_save_a_few_numbers():
+    y = np.repeat([0, 1, 2], [3500, 3500, 5])
+    X = np.random.default_rng(0).normal(size=(len(y), 8))
+    X[np.arange(len(y)), y] += 6
+    model = tiny().fit(X, y)
+    assert model.predict(X[-5:]).tolist() == [2] * 5
+    assert model.n_parameters_ < 10
+
+
 def test_columns_of_mostly_zeros_give_more_than_a_linear_model():
     """Only whether a value is present tells of the class, and those present vary a hundredfold."""
     generator = np.random.default_rng(0)
@@ -157,6 +166,27 @@ def test_groups_keep_related_rows_from_vouching_for_each_other():
 def test_unusable_groups_are_refused(groups, message):
     with pytest.raises(ValueError, match=message):
         tiny().fit(np.eye(4), [0, 1, 0, 1], groups=groups)
+
+
+@pytest.mark.filterwarnings("ignore:All rows of")
+@pytest.mark.parametrize("rare_groups", [[0], [0] * 5, [0, 0, 2, 2]])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_class_that_no_fold_can_spare_is_still_learned(rare_groups, class_weight):
+    y = np.repeat([0, 1], [300, len(rare_groups)])
+    X = np.random.default_rng(0).normal(size=(len(y), 8))
+    X[:, 0] += 8 * y
+    groups = np.concatenate([np.arange(300) // 5, rare_groups])
+    assert tiny(class_weight=class_weight).fit(X, y, groups=groups).score(X, y) == 1
+
+
+def test_wrong_labels_among_many_weak_columns_are_not_learned():
+    generator = np.random.default_rng(0)
+    y = generator.integers(0, 3, 3300)
+    X = generator.normal(size=(3300, 40)) + 0.5 * generator.normal(size=(3, 40))[y]
+    given = np.where(generator.random(300) < 0.3, generator.integers(0, 3, 300), y[:300])
+    model = tiny().fit(X[:300], given)
+    assert model.is_linear_
+    assert model.score(X[300:], y[300:]) > 0.93
 
 
 def test_a_class_within_one_group_is_warned_of():

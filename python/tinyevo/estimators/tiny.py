@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from tinyevo import _core
 from tinyevo.estimators.base import ClassWeight
+from tinyevo.estimators.choice import choose
 from tinyevo.estimators.repeats import one_row_a_case
 from tinyevo.estimators.search import Callback, FrontClassifier
 from tinyevo.estimators.settings import check_count, check_names
@@ -89,11 +90,4 @@ class TinyNetClassifier(FrontClassifier):
         )
 
     def _choose(self, front: tuple[Candidate, ...], data: TrainingSet) -> int:
-        scores = [row.scores for row in front]
-        best = min(score["validation_loss"] for score in scores)
-        within_noise = [
-            row
-            for row, score in enumerate(scores)
-            if score["validation_loss"] <= best + score["loss_noise"]
-        ]
-        return min(within_noise, key=lambda row: scores[row]["priced_loss"])
+        return choose(front, data)

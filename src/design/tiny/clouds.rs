@@ -12,14 +12,15 @@ use crate::simd::*;
 
 /// Student's degrees of freedom.
 const FREEDOM: f32 = 40.0;
-/// Correlations shrink by the first and variances grow by the second, so no cloud is flat.
-const SHRINKING: f64 = 0.002;
+/// Variances grow by this, so that no cloud is flat.
 const LEAST_VARIANCE: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clouds {
     /// The covariance of all classes counts, beside a class's own, as this many rows an input.
     pub pooling: f64,
+    /// Correlations shrink by this share, which is above 0.
+    pub shrinking: f64,
 }
 
 struct Cloud {
@@ -45,7 +46,7 @@ impl Clouds {
             let borrowed = self.pooling * n_inputs as f64;
             let borrowed = borrowed / (borrowed + cloud.n_rows as f64);
             let covariance = cloud.covariance * (1.0 - borrowed) + &pooled * borrowed;
-            let (nodes, log_volume) = whitening(&cloud.centre, &covariance);
+            let (nodes, log_volume) = whitening(&cloud.centre, &covariance, self.shrinking);
             (nodes, (libm::log(share.max(1e-30)) - log_volume) as f32)
         };
         let classes: Vec<(Vec<Node>, f32)> = clouds.into_iter().zip(&shares).map(whiten).collect();
@@ -86,8 +87,8 @@ impl Cloud {
 }
 
 /// Linear nodes under which the cloud is round and of unit size, and the logarithm of its volume.
-fn whitening(centre: &DVector<f64>, covariance: &DMatrix<f64>) -> (Vec<Node>, f64) {
-    let mut padded = covariance * (1.0 - SHRINKING);
+fn whitening(centre: &DVector<f64>, covariance: &DMatrix<f64>, shrinking: f64) -> (Vec<Node>, f64) {
+    let mut padded = covariance * (1.0 - shrinking);
     padded.set_diagonal(&covariance.diagonal().add_scalar(LEAST_VARIANCE));
     let root = padded.cholesky().expect("a padded covariance is positive definite").unpack();
     let inverse =

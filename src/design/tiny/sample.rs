@@ -75,28 +75,38 @@ impl Sample {
 
     /// Stratified (training, held-out) pairs, each holding out a different fifth of the groups: as
     /// many as it takes to hold out `wanted` groups.
+    ///
+    /// A model that has seen no row of a class says nothing of use about it. So a class that falls
+    /// in one fifth is dealt row by row, and a class's only row is trained on even when held out.
     pub fn folds(&self, wanted: usize, random: &mut Random) -> Vec<(Rows, Rows)> {
         let mut classes = self.rows.by_class();
         classes.iter_mut().for_each(|class| class.shuffle(random));
-        let order = classes.concat();
         // The groups are dealt out in the order of their first rows, so class after class.
         let mut turns = HashMap::new();
-        let mut turn = |&row: &u32| {
+        for &row in classes.iter().flatten() {
             let next = turns.len();
-            *turns.entry(self.groups[row as usize]).or_insert(next)
-        };
-        let turn_of: Vec<usize> = order.iter().map(&mut turn).collect();
-        let (n_groups, n_parts) = (turns.len(), PARTS.min(turns.len()));
-        if n_parts == 1 {
-            return vec![(self.rows.clone(), self.rows.clone())];
+            turns.entry(self.groups[row as usize]).or_insert(next);
         }
-        let part = |fold: usize, held: bool| {
-            let places =
-                (0..order.len()).filter(|&place| (turn_of[place] % n_parts == fold) == held);
-            self.rows.subset(&places.map(|place| order[place]).collect::<Vec<_>>())
+        let (n_groups, n_parts) = (turns.len(), turns.len().clamp(2, PARTS));
+        let part_of = |&row: &u32| turns[&self.groups[row as usize]] % n_parts;
+        let mut dealt = Vec::new();
+        for class in &classes {
+            let is_together = class.iter().all(|row| part_of(row) == part_of(&class[0]));
+            for (place, row) in class.iter().enumerate() {
+                let part = (part_of(row) + if is_together { place } else { 0 }) % n_parts;
+                dealt.push((*row, part, class.len() == 1));
+            }
+        }
+        let fold = |held: usize| {
+            let (mut training, mut held_out) = (Vec::new(), Vec::new());
+            for &(row, part, is_alone) in &dealt {
+                training.extend((part != held || is_alone).then_some(row));
+                held_out.extend((part == held).then_some(row));
+            }
+            (self.rows.subset(&training), self.rows.subset(&held_out))
         };
         let n_folds = (wanted * n_parts).div_ceil(n_groups).min(n_parts);
-        (0..n_folds).map(|fold| (part(fold, false), part(fold, true))).collect()
+        (0..n_folds).map(fold).filter(|(_, held_out)| held_out.n_rows() > 0).collect()
     }
 }
 

@@ -53,7 +53,7 @@ pub fn seats(rows: &Rows, without: Option<Part>) -> Vec<Seat> {
         linear([1.5, 0.0, 0.0]),
         layer(relu, 0.8, all, [0.7, 0.7, 0.3]),
         Seat::Forest { n_trees: (500_000 / n_rows).clamp(15, 50) },
-        Seat::Clouds(Clouds { pooling: 0.5 }),
+        Seat::Clouds(Clouds { pooling: 0.5, shrinking: 0.002 }),
         layer(gaussian, 1.2, all, [0.05, 0.05, 0.3]),
         layer(Kind::Radial, 2.0, all, [0.03, 0.03, 0.3]),
         layer(relu, 1.2, all, [0.1, 0.1, 0.3]),
@@ -62,9 +62,11 @@ pub fn seats(rows: &Rows, without: Option<Part>) -> Vec<Seat> {
         layer(Kind::Radial, 1.0, all, [0.1, 0.3, 0.3]),
         layer(Kind::Radial, 1.5, 3, [0.1, 0.1, 0.3]),
         layer(gaussian, 0.7, all, [0.5, 1.5, 0.3]),
-        Seat::Clouds(Clouds { pooling: 1000.0 }),
+        Seat::Clouds(Clouds { pooling: 1000.0, shrinking: 0.002 }),
         linear([0.1, 0.0, 0.0]),
         linear([5.0, 0.0, 0.5]),
+        // Nearest centres: with many weak inputs, or wrong labels, correlations are mostly noise.
+        Seat::Clouds(Clouds { pooling: 1000.0, shrinking: 1.0 }),
     ];
     let sits = |seat: &Seat| match seat {
         Seat::Network(_) => true,
