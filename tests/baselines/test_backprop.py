@@ -44,6 +44,15 @@ def test_keeps_the_best_validation_epoch_and_stops_when_it_stalls(solver, patien
     assert squared_error(model, X[1::3], y[1::3]) == pytest.approx(losses.min(), rel=1e-4)
 
 
+def test_validation_labels_do_not_reach_the_probabilities():
+    X, y = blobs()
+    model = BackpropClassifier(early_stopping=False, max_epochs=5, random_state=0)
+    right, wrong = (
+        model.fit(X, y, X_val=X, y_val=labels).predict_proba(X) for labels in (y, np.roll(y, 1))
+    )
+    np.testing.assert_array_equal(right, wrong)
+
+
 def test_without_early_stopping_it_trains_on_all_rows_down_to_the_goal():
     X, y = blobs(30, spread=3.0)
     model = BackpropClassifier(early_stopping=False, random_state=0).fit(X, y)

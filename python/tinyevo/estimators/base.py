@@ -117,9 +117,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         training = data.without_validation()
         errors = [_error(network, training) for network in networks]
         if not self._outputs_are_logits:
+            temperatures = fit_temperatures(networks, training)
             networks = [
                 replace(network, temperature=value)
-                for network, value in zip(networks, fit_temperatures(networks, data), strict=True)
+                for network, value in zip(networks, temperatures, strict=True)
             ]
         front = tuple(
             Candidate(network, {"train_error": error, **scores})
