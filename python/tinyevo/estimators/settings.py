@@ -19,7 +19,7 @@ def check_count(name: str, value: Any, optional: bool = False) -> Any:
     if value is None and optional:
         return None
     if not is_whole(value, 0, 2**63 - 1):
-        raise ValueError(f"{name} must be a whole number, not negative; got {value!r}")
+        raise ValueError(f"{name} must be a whole number from 0 to 2**63 - 1; got {value!r}")
     return int(value)
 
 
