@@ -19,6 +19,7 @@ __all__ = [
     "factorize",
     "factorize_packed",
     "floats_of",
+    "values_at_ranks",
     "vector_level",
     "vector_levels",
 ]
@@ -41,6 +42,9 @@ def factorize_packed(
 
 def floats_of(cells: NDArray[np.object_]) -> NDArray[np.float64] | None:
     """The cells with NaN for None, if every one is Python's float or None."""
+
+def values_at_ranks(values: NDArray[np.float64], ranks: list[int]) -> list[float]:
+    """`np.sort(values)[ranks]`, for ranks in order and values that are not NaN."""
 
 def vector_level() -> str:
     """The vector instructions in use. The variable TINYEVO_SIMD, read at each call, caps them."""

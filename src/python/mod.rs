@@ -2,6 +2,7 @@
 
 mod cells;
 mod predict;
+mod ranks;
 mod search;
 mod table;
 
@@ -69,6 +70,8 @@ mod _core {
     use super::cells::{factorize, factorize_packed, floats_of};
     #[pymodule_export]
     use super::predict::{Encoder, Predictor};
+    #[pymodule_export]
+    use super::ranks::values_at_ranks;
     #[pymodule_export]
     use super::search::{Progress, Rows, Search};
     #[pymodule_export]

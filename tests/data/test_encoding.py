@@ -16,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pump_table import pumps
+from tinyevo import _core
 from tinyevo.data import limits
 from tinyevo.data.encoding import CategoryColumn, IgnoredColumn
 from tinyevo.data.messages import TableWarning
@@ -156,6 +157,17 @@ def test_only_the_given_rows_are_seen():
 @pytest.mark.parametrize(("shift", "scale"), [(0, 1e298), (0, 1e-298), (1.7e9, 1), (-1e300, 1e295)])
 def test_extreme_values_keep_their_differences(shift, scale):
     np.testing.assert_allclose(inputs(shift + scale * NUMBERS), inputs(NUMBERS), atol=1e-5)
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 14, 100, 5000])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_values_at_ranks_are_those_of_a_sort(n_rows, decimals):
+    generator = np.random.default_rng(0)
+    values = generator.normal(size=n_rows).round(decimals)
+    ranks = np.sort(generator.integers(0, n_rows, 15))
+    assert _core.values_at_ranks(values, ranks.tolist()) == np.sort(values)[ranks].tolist()
+    with pytest.raises(ValueError, match=f"below {n_rows}"):
+        _core.values_at_ranks(values, [n_rows])
 
 
 @given(st.lists(st.floats(allow_infinity=False)), st.sampled_from(["standard", "unit"]))

@@ -10,6 +10,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tinyevo._core import values_at_ranks
 from tinyevo.data import limits
 from tinyevo.data.cells import as_category, as_number, as_seconds, kind_of
 from tinyevo.data.dates import could_be_date
@@ -190,7 +191,7 @@ def _learn_number(name: str, values: NDArray[Any], kind: NumberKind, scaling: Sc
 def _quantiles(known: NDArray[np.float64]) -> tuple[float, ...]:
     """Values that occur. The one in the middle is the lower median."""
     places = QUANTILE_LEVELS[1:-1].round(6) * (len(known) - 1)
-    return tuple(np.sort(known)[places.astype(np.intp)].tolist())
+    return tuple(values_at_ranks(known, places.astype(np.intp).tolist()))
 
 
 def _cause(texts: list[str]) -> str:
